@@ -16,6 +16,9 @@ COMMANDS = {
     "consensus": "turn a panel's ratings into one score a recording",
     "train": "train a model on your own recordings and ratings",
     "evaluate": "measure how well a model agrees with a panel of raters",
+    "serve": "run the scoring service and its practice page",
+    "punctuate": "add commas, periods and question marks to plain text",
+    "intent": "train or use a model of what a learner meant",
 }
 
 

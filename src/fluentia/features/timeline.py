@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 PAUSE_S = 0.25
 LONG_PAUSE_S = 0.5
+
+PausePosition = Literal["mid_clause", "boundary"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Span:
 @dataclass(frozen=True)
 class Pause(Span):
     """A silence of `PAUSE_S` or more, with speech on both sides."""
+
+    position: PausePosition | None = None  # None where the clauses are not known
 
 
 @dataclass(frozen=True)
