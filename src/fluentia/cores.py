@@ -1,11 +1,9 @@
-"""Using the machine's cores and devices."""
+"""Using the machine's cores."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
-
-DEVICES = ("auto", "cpu", "cuda")
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -41,3 +41,9 @@ def write_text(target: StrPath, text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic_path(target) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+def shipped_folder() -> Path:
+    """Where the models that come with Fluentia are: in the package, or at the top of a checkout."""
+    package = Path(__file__).resolve().parent
+    return package / "models" if (package / "models").is_dir() else package.parents[1] / "models"

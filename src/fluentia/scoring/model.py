@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from fluentia.errors import ModelError
-from fluentia.files import StrPath
+from fluentia.files import StrPath, shipped_folder
 from fluentia.scoring.frontend import FRONT_END_VERSION, FrontEndSettings
 from fluentia.scoring.heads import TOP, Additive, FeatureScaling, Head, Network
 
@@ -68,11 +68,8 @@ def to_scale(score: float, scale: Scale) -> float:
 
 
 def shipped_models() -> dict[str, Path]:
-    package = Path(__file__).resolve().parents[1]
-    root = (
-        package / "models" if (package / "models").is_dir() else package.parents[1] / "models"
-    )  # a checkout
-    return {settings.parent.name: settings.parent for settings in sorted(root.glob(f"*/{SETTINGS_FILE}"))}
+    found = sorted(shipped_folder().glob(f"*/{SETTINGS_FILE}"))
+    return {settings.parent.name: settings.parent for settings in found}
 
 
 def load_model(source: StrPath | None = None) -> Model:

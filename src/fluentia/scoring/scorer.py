@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fluentia.audio.decode import AudioSource, load_audio
-from fluentia.cores import DEVICES
+from fluentia.devices import DEVICES
 from fluentia.errors import AudioError, UsageError
 from fluentia.features.feedback import give_feedback
 from fluentia.files import StrPath
@@ -47,6 +47,8 @@ class Scorer:
         language: str | None = None,
         device: str = "auto",
         threads: int | None = None,
+        fast: bool = False,
+        intents: StrPath | None = None,
     ) -> None:
         if device not in DEVICES:
             raise UsageError(f"expected a device of {', '.join(DEVICES)}, received {device!r}")

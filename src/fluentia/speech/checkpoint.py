@@ -77,9 +77,9 @@ def _convert(source: Path, target: Path) -> None:
     from safetensors import SafetensorError
     from safetensors.numpy import load_file, save
 
+    from fluentia.onnx_session import Session
     from fluentia.speech import graphs
     from fluentia.speech.encoder import encode_silence
-    from fluentia.speech.runtime import Session
 
     if missing := [file for file in _FILES if not (source / file).is_file()]:
         raise ModelError(f"{source} is not a Whisper checkpoint: it lacks {', '.join(missing)}")

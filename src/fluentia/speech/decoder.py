@@ -11,9 +11,9 @@ from tokenizers import Tokenizer
 
 from fluentia.audio import Floats
 from fluentia.errors import ModelError, UsageError
+from fluentia.onnx_session import Session, Tensors
 from fluentia.speech.encoder import STEP_S, Encoding
 from fluentia.speech.languages import filler_words
-from fluentia.speech.runtime import Session, Tensors
 
 # Whisper's training captions name sounds as "(music)", "[beep]", "*cough*" or "♪".
 _CAPTION_MARKS = ("(", "[", "*", "♪", "♪♪", "♫", "¶", "¶¶")

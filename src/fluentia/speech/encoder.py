@@ -16,8 +16,8 @@ from safetensors.numpy import load_file
 
 from fluentia.audio import FRAME_S, Floats, Samples
 from fluentia.audio.masks import to_frames
+from fluentia.onnx_session import Session, Tensors
 from fluentia.speech.mel import SILENCE, log_mel
-from fluentia.speech.runtime import Session, Tensors
 
 FRAMES_PER_STEP = 2  # the encoder gives one vector for two 10 ms frames
 STEP_S = FRAMES_PER_STEP * FRAME_S

@@ -10,8 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from fluentia.audio import Floats
-from fluentia.cores import DEVICES
-from fluentia.errors import UsageError
+from fluentia.devices import pick_device
 from fluentia.scoring.heads import CLASSES, TOP, Network
 from fluentia.training.batches import Batch, Examples, Indexes
 
@@ -53,14 +52,6 @@ class Recipe:
     consistency_weight: float = 0.6
     joining_weight: float = 0.6  # on top of consistency, since few views are joined
     halting_weight: float = 0.7
-
-
-def pick_device(name: str) -> torch.device:
-    if name not in DEVICES:
-        raise UsageError(f"expected a device of auto, cpu or cuda, received {name!r}")
-    if name == "cuda" and not torch.cuda.is_available():
-        raise UsageError("CUDA was asked for, but torch finds no CUDA device. Use the device cpu or auto")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 class Member(nn.Module):

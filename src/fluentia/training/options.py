@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fluentia.devices import pick_device
 from fluentia.errors import UsageError
 from fluentia.files import StrPath
 from fluentia.raters import DEFAULT_METHOD
@@ -15,7 +16,6 @@ from fluentia.scoring.heads import Network
 from fluentia.scoring.model import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, Model, load_model
 from fluentia.speech.checkpoint import encoder_layer_count
 from fluentia.speech.languages import language_code, recogniser_for
-from fluentia.training.network import pick_device
 
 DEFAULT_ASR = "openai/whisper-base.en"
 DEFAULT_COPIES = 3

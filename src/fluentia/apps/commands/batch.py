@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from fluentia.apps.batch import score_batch
-from fluentia.cores import DEVICES
+from fluentia.devices import DEVICES
 from fluentia.reports.terminal import printable
 from fluentia.wording import counted
 

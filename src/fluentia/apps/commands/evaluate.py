@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fluentia.apps.commands.rating_options import add_rating_options, print_warnings, read_rating_options
-from fluentia.cores import DEVICES
+from fluentia.devices import DEVICES
 from fluentia.files import write_text
 from fluentia.reports.evaluation_report import evaluation_report
 from fluentia.reports.evaluation_tables import (

@@ -7,7 +7,7 @@ import shutil
 import sys
 from dataclasses import replace
 
-from fluentia.cores import DEVICES
+from fluentia.devices import DEVICES
 from fluentia.errors import ModelError, UsageError
 from fluentia.reports.terminal import describe, printable
 from fluentia.scoring.assessment import Assessment

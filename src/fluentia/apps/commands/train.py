@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from fluentia.apps.commands.rating_options import add_rating_options, read_rating_options
-from fluentia.cores import DEVICES
+from fluentia.devices import DEVICES
 from fluentia.raters import METHODS
 from fluentia.tables import read_text
 from fluentia.training.options import TrainingOptions

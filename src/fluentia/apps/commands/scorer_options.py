@@ -1,0 +1,20 @@
+"""The options of every command that scores."""
+
+import argparse
+from typing import Any
+
+from fluentia.devices import DEVICES
+
+
+def add_scorer_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--language", metavar="CODE", help="the language spoken, such as fr (default: the model's)")
+    add("--model", metavar="DIR", help="a model folder, or en-1-features (default: en-1)")
+    add("--fast", action="store_true", help="give the score and pause measures only, with no transcript")
+    add("--intents", metavar="DIR", help="add intent and slots, from a model of `fluentia intent train`")
+    add("--device", choices=DEVICES, default="auto", help="auto is the CPU; cuda pays for many recordings")
+
+
+def scorer_arguments(args: argparse.Namespace) -> dict[str, Any]:
+    """Keyword arguments for `Scorer`."""
+    return {name: getattr(args, name) for name in ("model", "language", "device", "fast", "intents")}
