@@ -1,0 +1,151 @@
+"""`--textgrid DIR` and `--html DIR`: one file a recording, in each folder.
+
+    exports = Exports(textgrid_dir=args.textgrid, html_dir=args.html)  # before scoring: it checks the folders
+    exports.write(assessment.to_dict(), path_or_bytes)                 # after each recording
+
+docs/exports.md says how files are named, and which are replaced.
+"""
+
+import json
+import logging
+import os
+import re
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fluentia.apps.export_seal import Origin, is_unchanged, origin_of, sealed, short_digest
+from fluentia.audio.decode import load_audio
+from fluentia.errors import AudioError, FluentiaError, UsageError
+from fluentia.files import StrPath, atomic_path
+from fluentia.reports.assessment_report import assessment_report
+from fluentia.reports.terminal import printable
+from fluentia.reports.textgrid import textgrid
+from fluentia.training.recording import without_extension
+
+logger = logging.getLogger(__name__)
+
+Source = StrPath | bytes
+
+_NAME_BYTES = 100  # two such parts, a digest and an extension stay under the usual limit of 255
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
+
+
+class _Format(NamedTuple):
+    extension: str
+    comment: str
+    render: Callable[[Mapping[str, Any], Source], str]
+
+
+class Exports:
+    """Writes to the folders that are given, and does nothing if neither is. Threads may share it."""
+
+    def __init__(self, *, textgrid_dir: StrPath | None = None, html_dir: StrPath | None = None) -> None:
+        wanted = [
+            (textgrid_dir, _Format(".TextGrid", "! {}", lambda assessment, _: textgrid(assessment))),
+            (html_dir, _Format(".html", "<!-- {} -->", _report)),
+        ]
+        self._outputs = [(_made_folder(folder), form) for folder, form in wanted if folder is not None]
+        self._version = version("fluentia")
+        self._placing = threading.Lock()
+
+    def write(self, assessment: Mapping[str, Any], source: Source, *, name: str | None = None) -> list[Path]:
+        """Export `Assessment.to_dict()`, and return its files. The status `error` has none.
+
+        `source` is the recording's path, or its bytes if it came from standard input or a pipe. `name`,
+        such as a corpus's id, replaces the name of the assessment's file. A file that is up to date is not
+        written again, and its recording is not read. Raises FluentiaError if a file cannot be written.
+        """
+        if not self._outputs or assessment["status"] == "error":
+            return []
+        origin = self._origin(assessment, source)
+        stems = _stems(name or _name_of(assessment["file"]), source, origin)
+        written = []
+        for folder, form in self._outputs:
+            places = [folder / f"{stem}{form.extension}" for stem in stems]
+            try:
+                path = _up_to_date(places, origin) or self._save(
+                    sealed(form.render(assessment, source), origin, form.comment), places, origin
+                )
+            except OSError as error:
+                raise FluentiaError(f"cannot write {places[0]}: {error.strerror or error}") from error
+            written += [path] if path else []
+        return written
+
+    def _origin(self, assessment: Mapping[str, Any], source: Source) -> Origin:
+        if isinstance(source, bytes):
+            identity, size = source, len(source)
+        else:
+            identity = os.fsencode(os.path.realpath(source))
+            size = os.path.getsize(source) if os.path.isfile(source) else 0
+        content = json.dumps([self._version, size, dict(assessment)], sort_keys=True)
+        return Origin(short_digest(identity), short_digest(content.encode()))
+
+    def _save(self, content: bytes, places: list[Path], origin: Origin) -> Path | None:
+        with self._placing:
+            usable = [place for place in places if _is_replaceable(place, origin)]
+            usable += [place for place in places if not os.path.lexists(place)]
+            if not usable:
+                _warn(f"{places[-1]} was changed, so it is kept. Move it to get a new export")
+                return None
+            with atomic_path(usable[0]) as draft:
+                draft.write_bytes(content)
+        if usable[0] != places[0]:
+            _warn(f"{places[0]} was changed or is not this recording's, so its export is {usable[0].name}")
+        return usable[0]
+
+
+def _made_folder(folder: StrPath) -> Path:
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        fault = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise UsageError(f"cannot use '{printable(os.fspath(folder))}' as a folder: {fault}") from error
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise UsageError(f"cannot write in the folder {printable(os.fspath(folder))}")
+    return Path(folder)
+
+
+def _report(assessment: Mapping[str, Any], source: Source) -> str:
+    if isinstance(source, bytes) or os.path.isfile(source):  # a pipe would never answer a second time
+        with suppress(AudioError):
+            return assessment_report(assessment, load_audio(source).samples)
+    _warn(f"{assessment['file']} cannot be read again, so its report has no sound")
+    return assessment_report(assessment, None)
+
+
+def _up_to_date(places: list[Path], origin: Origin) -> Path | None:
+    """By content alone, so that a corpus can move."""
+    seals = ((place, origin_of(place)) for place in places)
+    return next((place for place, found in seals if found and found.content == origin.content), None)
+
+
+def _is_replaceable(place: Path, origin: Origin) -> bool:
+    found = origin_of(place)
+    return found is not None and found.recording == origin.recording and is_unchanged(place)
+
+
+def _name_of(file: str | None) -> str:
+    return "stdin" if file == "-" else without_extension(os.path.basename(file or ""))
+
+
+def _stems(name: str, source: Source, origin: Origin) -> tuple[str, str]:
+    """The plain name, and one that no other recording has, for when that is taken."""
+    stem = _safe(name) or "recording"
+    if _WINDOWS_DEVICE.match(stem):
+        stem = f"_{stem}"
+    folder = "" if isinstance(source, bytes) else _safe(Path(os.path.realpath(source)).parent.name)
+    return stem, "-".join(filter(None, [stem, folder, origin.recording[:8]]))
+
+
+def _safe(name: str) -> str:
+    """One visible part of a path, which any system can store."""
+    plain = "".join(letter if letter.isprintable() and letter not in '/\\:*?"<>|' else "_" for letter in name)
+    return plain.encode()[:_NAME_BYTES].decode(errors="ignore").lstrip(". -").rstrip(". ")
+
+
+def _warn(message: str) -> None:
+    logger.warning("warning: %s", printable(message))

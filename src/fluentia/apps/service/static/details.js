@@ -1,0 +1,89 @@
+// What lies behind a score: feedback, the reading, the intent, the score over time and the measures.
+
+import { card, html } from "./dom.js";
+import { tiles } from "./score.js";
+import { clock, percentage, points } from "./wording.js";
+
+const AROUND_SPOT_S = 1;
+const MOST_COLUMNS = 12;
+const READING_STATUSES = { omitted: "Left out", misread: "Heard as another word" };
+
+/** `player` is null where there is no sound. */
+export function feedbackCard({ feedback }, player) {
+  const listen = ({ start_s, end_s }) =>
+    html(
+      "button",
+      { type: "button", class: "chip", onclick: () => player.play(start_s - AROUND_SPOT_S, end_s + AROUND_SPOT_S) },
+      `Hear ${clock(start_s, 1)}`,
+    );
+  const remark = ({ message, times }) => html("li", {}, html("span", {}, message), player && times.map(listen));
+  return card(
+    "feedback",
+    "To work on",
+    feedback.length
+      ? html("ul", {}, feedback.map(remark))
+      : html("p", { class: "note" }, "There is no specific advice for this recording."),
+  );
+}
+
+export function readingCard({ reading, language }) {
+  if (!reading) return null;
+  const word = ({ text, status }) =>
+    status === "correct" ? `${text} ` : [html("mark", { class: status, title: READING_STATUSES[status] }, text), " "];
+  const lists = { ...READING_STATUSES, inserted: "Added", repeated: "Repeated" };
+  const slips = Object.entries(lists)
+    .filter(([status]) => reading[status].length)
+    .map(([status, name]) => [html("span", { class: status }, name), reading[status].join(", ")]);
+  return card(
+    "reading",
+    "Reading aloud",
+    html("p", { class: "passage", lang: language, dir: "auto" }, reading.alignment.map(word)),
+    pairs(slips),
+    tiles([
+      [Math.round(reading.words_correct_per_minute), "words correct a minute"],
+      [percentage(reading.completeness), "of the text attempted"],
+      [percentage(reading.accuracy), "of those words correct"],
+    ]),
+    html("p", { class: "note" }, "The recogniser's own mistakes count here too, so listen before you judge."),
+  );
+}
+
+/** `intent_confidence` is null without an intent model; `intent` is null when the model recognises none. */
+export function intentCard({ intent, intent_confidence: confidence, slots }) {
+  if (typeof confidence !== "number") return null;
+  const found = intent === null ? "None recognised" : `${intent} (${percentage(confidence)} sure)`;
+  return card("intent", "What was meant", pairs([["Intent", found], ...slots.map(({ name, value }) => [name, value])]));
+}
+
+/** In a long recording, neighbouring stretches are averaged by their duration. */
+export function overTimeCard({ stretches, scale }) {
+  if (stretches.length < 2) return null;
+  const size = Math.ceil(stretches.length / MOST_COLUMNS);
+  const columns = [];
+  for (let first = 0; first < stretches.length; first += size) {
+    const group = stretches.slice(first, first + size);
+    const total = (value) => group.reduce((sum, part) => sum + value(part) * (part.end_s - part.start_s), 0);
+    const score = total((part) => part.score) / total(() => 1);
+    const height = `${(4 * (score - scale[0])) / (scale[1] - scale[0])}em`;
+    const column = html("span", { class: "column", style: { height } });
+    columns.push(html("li", {}, html("strong", {}, points(score, scale)), column, ` ${clock(group[0].start_s)}`));
+  }
+  const note = "Each part's score is less certain than the whole recording's.";
+  return card("over-time", "Score over time", html("ol", {}, columns), html("p", { class: "note" }, note));
+}
+
+export function measuresCard({ features, contributions, model, language }) {
+  const signed = ([name, value]) => [name, `${value < 0 ? "" : "+"}${value.toFixed(2)}`];
+  return html(
+    "details",
+    { class: "card measures" },
+    html("summary", {}, "All measures"),
+    pairs([["model", model], ["language", language], ...Object.entries(features)]),
+    contributions && [html("h2", {}, "Points, by cause"), pairs(Object.entries(contributions).map(signed))],
+  );
+}
+
+function pairs(entries) {
+  const pair = ([name, value]) => html("div", {}, html("dt", {}, name), html("dd", { dir: "auto" }, String(value)));
+  return entries.length > 0 && html("dl", {}, entries.map(pair));
+}

@@ -1,0 +1,103 @@
+// The recording as lines of text: each word, pause and filler under its own slice of the waveform.
+
+import { card, html } from "./dom.js";
+import { PIECE_NAMES, piecesOf } from "./pieces.js";
+import { Player } from "./player.js";
+import { bars, levelled } from "./waveform.js";
+import { clock } from "./wording.js";
+
+const EM_PER_S = 7.5;
+const EM_PER_LETTER = 0.55;
+const BARS_PER_EM = 3.6;
+const WIDEST_PIECE_S = 2.2; // a longer pause is drawn at this width, and its label gives its length
+const LEAD_IN_S = 0.8; // a pause is heard only with the speech before it
+
+/** Returns the card, and the player behind it. */
+export function timelineView({ result, waveform: measured, audioUrl }) {
+  const waveform = measured && levelled(measured);
+  const pieces = piecesOf(result);
+  const marks = pieces.filter((piece) => piece.kind in PIECE_NAMES);
+  const lengthS = result.audio_s ?? (waveform ? waveform.peaks.length / waveform.perSecond : pieces.at(-1).end_s);
+  const player = new Player({ audioUrl, waveform, lengthS, marks });
+
+  const views = pieces.map((piece) => pieceView(piece, waveform, result.language, Boolean(audioUrl)));
+  const lines = html(
+    "div",
+    { class: "pieces", role: audioUrl ? "toolbar" : "group", "aria-label": "Words and pauses" },
+    views,
+  );
+  if (audioUrl) connect(lines, views, pieces, player);
+  else lines.tabIndex = 0; // so that a keyboard can scroll it
+
+  const hint = audioUrl ? "Choose any spot to hear it. Arrow keys move along." : "The sound is not included.";
+  const footer = html("div", { class: "legend" }, legend(marks), html("p", { class: "note hint" }, hint));
+  return { player, element: card("timeline", "Timeline", player.element, pieces.length > 0 && [lines, footer]) };
+}
+
+function pieceView(piece, waveform, language, isPlayable) {
+  const widthEm = EM_PER_S * Math.min(piece.end_s - piece.start_s, WIDEST_PIECE_S);
+  // A quickly spoken word is as wide as its label.
+  const barCount = Math.round(BARS_PER_EM * Math.max(widthEm, EM_PER_LETTER * (piece.label.length + 1)));
+  const role = isPlayable ? { type: "button", tabindex: "-1" } : { role: "img" };
+  return html(
+    isPlayable ? "button" : "span",
+    {
+      ...role,
+      class: `piece ${piece.kind}`,
+      "aria-label": piece.name,
+      title: `${clock(piece.start_s, 1)} to ${clock(piece.end_s, 1)}`,
+      lang: piece.kind === "word" && language,
+      style: { minWidth: `${widthEm.toFixed(2)}em` },
+    },
+    bars(waveform, piece.start_s, piece.end_s, barCount),
+    html("bdi", {}, piece.label),
+  );
+}
+
+function legend(marks) {
+  const present = Object.keys(PIECE_NAMES).filter((kind) => marks.some((mark) => mark.kind === kind));
+  return present.map((kind) => html("p", {}, html("span", { class: `swatch ${kind}` }), PIECE_NAMES[kind]));
+}
+
+/** The pieces take one stop of the Tab key, however many there are. */
+function connect(lines, views, pieces, player) {
+  let tabStop = views[0];
+  let playing;
+  tabStop?.setAttribute("tabindex", "0");
+
+  lines.addEventListener("focusin", ({ target }) => {
+    if (target === lines) return;
+    tabStop.tabIndex = -1;
+    tabStop = target;
+    tabStop.tabIndex = 0;
+  });
+  lines.addEventListener("keydown", (event) => {
+    const at = views.indexOf(tabStop);
+    const next = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: views.length - 1 }[event.key];
+    if (event.key === "Escape") player.pause();
+    if (next === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    views[next]?.focus();
+  });
+  lines.addEventListener("click", ({ target }) => {
+    const view = target.closest(".piece");
+    if (!view) return;
+    const piece = pieces[views.indexOf(view)];
+    if (view === playing) player.pause();
+    else player.play(piece.start_s - (piece.kind in PIECE_NAMES ? LEAD_IN_S : 0));
+  });
+  player.ontime = (nowS) => {
+    const view = nowS === null ? undefined : views[pieces.findIndex((piece) => nowS + 0.001 < piece.end_s)];
+    if (view === playing) return;
+    playing?.classList.remove("playing");
+    view?.classList.add("playing");
+    playing = view;
+    if (view) keepInSight(view, lines);
+  };
+}
+
+/** Scrolls the lines alone. `scrollIntoView` would also drag the page from under the reader. */
+function keepInSight(view, lines) {
+  const top = view.offsetTop - lines.scrollTop;
+  if (top < 0 || top + view.offsetHeight > lines.clientHeight) lines.scrollTop = view.offsetTop;
+}

@@ -1,0 +1,34 @@
+// Numbers and names as people read them.
+
+/** "1:07", or "1:07.5" with one decimal. */
+export function clock(seconds, decimals = 0) {
+  const rounded = decimals ? Number(seconds.toFixed(decimals)) : Math.floor(seconds);
+  const rest = (rounded % 60).toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0");
+  return `${Math.floor(rounded / 60)}:${rest}`;
+}
+
+/** A score to about a hundredth of its scale: 8.4 of 10, 84 of 100, 0.84 of 1. */
+export function points(score, [low, high]) {
+  return score.toFixed(high - low >= 50 ? 0 : high - low > 2 ? 1 : 2);
+}
+
+export function outOf([low, high]) {
+  return low === 0 ? `out of ${high}` : `on a scale of ${low} to ${high}`;
+}
+
+export function range([from, to], scale) {
+  return `${points(from, scale)} to ${points(to, scale)}`;
+}
+
+export function percentage(share) {
+  return `${Math.round(100 * share)}%`;
+}
+
+export function capitalised(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** Fluentia's reasons are clauses, written to follow a colon. */
+export function sentence(clause) {
+  return capitalised(clause) + (/[.!?]$/.test(clause) ? "" : ".");
+}

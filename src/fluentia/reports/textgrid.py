@@ -1,0 +1,100 @@
+"""An assessment as a Praat TextGrid, in the long text format.
+
+https://www.fon.hum.uva.nl/praat/manual/TextGrid_file_formats.html
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from fluentia.errors import UsageError
+from fluentia.speech.languages import WRITTEN_WITHOUT_SPACES
+
+
+class _Interval(NamedTuple):
+    start_s: float
+    end_s: float
+    label: str
+
+
+def textgrid(assessment: Mapping[str, Any]) -> str:
+    """The tiers words, pauses, runs and fillers, from `Assessment.to_dict()`. Save it as UTF-8."""
+    if assessment["status"] == "error":
+        raise UsageError(f"a recording that could not be read has no TextGrid: {assessment['reason']}")
+    words = [_interval(word, word["text"]) for word in assessment["words"]]
+    pauses = [_interval(pause, pause["position"] or "pause") for pause in assessment["pauses"]]
+    tiers = {
+        "words": words,
+        "pauses": pauses,
+        "runs": list(_runs(assessment, words, pauses)),
+        "fillers": [_interval(filler, "filler") for filler in assessment["fillers"]],
+    }
+    ends_s = [interval.end_s for tier in tiers.values() for interval in tier]
+    end_s = max([assessment.get("audio_s") or 0, 0.001, *ends_s])  # Praat refuses a grid of no length
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *_extent(0, end_s)]
+    lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
+    for number, (name, labelled) in enumerate(tiers.items(), start=1):
+        lines += _indented([f"item [{number}]:", *_indented(_tier(name, _tiled(labelled, end_s)))])
+    return "\n".join(lines) + "\n"
+
+
+def _interval(span: Mapping[str, Any], label: str) -> _Interval:
+    return _Interval(span["start_s"], span["end_s"], label)
+
+
+def _runs(
+    assessment: Mapping[str, Any], words: list[_Interval], pauses: list[_Interval]
+) -> Iterator[_Interval]:
+    """The speech between pauses, labelled with its words."""
+    speech = [*assessment["stretches"], *assessment["words"], *assessment["fillers"]]
+    if not speech:
+        return
+    starts_s = [min(span["start_s"] for span in speech), *(pause.end_s for pause in pauses)]
+    ends_s = [*(pause.start_s for pause in pauses), max(span["end_s"] for span in speech)]
+    middles_s = [(word.start_s + word.end_s) / 2 for word in words]
+    space = "" if assessment["language"] in WRITTEN_WITHOUT_SPACES else " "
+    for start_s, end_s in zip(starts_s, ends_s, strict=True):
+        said = words[bisect_left(middles_s, start_s) : bisect_left(middles_s, end_s)]
+        yield _Interval(start_s, end_s, space.join(word.label for word in said) or "run")
+
+
+def _tiled(labelled: Iterable[_Interval], end_s: float) -> list[_Interval]:
+    """Praat wants a tier to be covered from end to end, by intervals that have a length."""
+    tiles: list[_Interval] = []
+    reached_s, carried = 0.0, ""
+    for interval in labelled:
+        start_s, label = max(interval.start_s, reached_s), f"{carried} {interval.label}".strip()
+        if interval.end_s <= start_s:  # a word with no time of its own joins the next
+            carried = label
+            continue
+        if start_s > reached_s:
+            tiles.append(_Interval(reached_s, start_s, ""))
+        tiles.append(_Interval(start_s, interval.end_s, label))
+        reached_s, carried = interval.end_s, ""
+    if carried and tiles:
+        tiles[-1] = tiles[-1]._replace(label=f"{tiles[-1].label} {carried}")
+    if reached_s < end_s:
+        tiles.append(_Interval(reached_s, end_s, ""))
+    return tiles
+
+
+def _tier(name: str, tiles: list[_Interval]) -> Iterator[str]:
+    yield from ('class = "IntervalTier"', f"name = {_quoted(name)}", *_extent(0, tiles[-1].end_s))
+    yield f"intervals: size = {len(tiles)}"
+    for number, tile in enumerate(tiles, start=1):
+        yield f"intervals [{number}]:"
+        yield from _indented([*_extent(tile.start_s, tile.end_s), f"text = {_quoted(tile.label)}"])
+
+
+def _extent(start_s: float, end_s: float) -> list[str]:
+    return [f"xmin = {start_s:.12g}", f"xmax = {end_s:.12g}"]
+
+
+def _quoted(text: str) -> str:
+    """On one line, since readers other than Praat go by lines."""
+    one_line = " ".join(text.split()).encode(errors="backslashreplace").decode()
+    return '"' + one_line.replace('"', '""') + '"'
+
+
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
