@@ -1,4 +1,4 @@
-"""The comment that ends an export, and proves that Fluentia wrote the file and nobody has changed it."""
+"""The comment in an export's header, which shows that Fluentia wrote the file and nobody has changed it."""
 
 import hashlib
 import os
@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-_SEAL = re.compile(rb"\n[^\n]{1,8}Fluentia export (\w{16}) (\w{16}) (\w{16})[^\n]{0,8}\n\Z")
-_TAIL_BYTES = 128
+_SEAL = re.compile(rb"Fluentia export (\w{16}) (\w{16}) (\w{16})")
+_HEAD_BYTES = 512
 
 
 class Origin(NamedTuple):
@@ -21,25 +21,27 @@ def short_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def sealed(text: str, origin: Origin, comment: str) -> bytes:
-    """`text` ends with a new line. `comment` is the format's way to write one, with {} for its words."""
-    body = text.encode()
-    words = f"Fluentia export {origin.recording} {origin.content} {short_digest(body)}"
-    return body + f"{comment.format(words)}\n".encode()
+def sealed(text: str, origin: Origin, *, after: str, comment: str) -> bytes:
+    """`comment` is the format's way to write one, with {} for its words. It follows the first `after`."""
+
+    def with_digest(digest: str) -> bytes:
+        words = f"Fluentia export {origin.recording} {origin.content} {digest}"
+        return text.replace(after, f"{after} {comment.format(words)}", 1).encode()
+
+    return with_digest(short_digest(with_digest("")))
 
 
 def origin_of(path: Path) -> Origin | None:
-    """What the seal says, from the file's last bytes alone. Praat drops the seal when it saves."""
+    """What the seal says, from the file's first bytes alone. Praat drops the seal when it saves."""
     if path.is_symlink() or not path.is_file() or not os.access(path, os.R_OK):
         return None
     with path.open("rb") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        seal = _SEAL.search(file.read())
+        seal = _SEAL.search(file.read(_HEAD_BYTES))
     return Origin(seal[1].decode(), seal[2].decode()) if seal else None
 
 
 def is_unchanged(path: Path) -> bool:
     """A text editor keeps the seal, so the rest of the file is checked against it."""
     content = path.read_bytes()
-    seal = _SEAL.search(content, max(len(content) - _TAIL_BYTES, 0))
-    return seal is not None and seal[3].decode() == short_digest(content[: seal.start() + 1])
+    seal = _SEAL.search(content, 0, _HEAD_BYTES)
+    return seal is not None and seal[3].decode() == short_digest(content.replace(seal[3], b"", 1))

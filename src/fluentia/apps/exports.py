@@ -36,6 +36,7 @@ _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
 
 class _Format(NamedTuple):
     extension: str
+    seal_after: str
     comment: str
     render: Callable[[Mapping[str, Any], Source], str]
 
@@ -44,10 +45,10 @@ class Exports:
     """Writes to the folders that are given, and does nothing if neither is. Threads may share it."""
 
     def __init__(self, *, textgrid_dir: StrPath | None = None, html_dir: StrPath | None = None) -> None:
-        wanted = [
-            (textgrid_dir, _Format(".TextGrid", "! {}", lambda assessment, _: textgrid(assessment))),
-            (html_dir, _Format(".html", "<!-- {} -->", _report)),
-        ]
+        # Some readers of TextGrids count lines, so the seal shares one that they all skip.
+        grid = _Format(".TextGrid", "item []:", "! {}", lambda assessment, _: textgrid(assessment))
+        report = _Format(".html", "<!doctype html>", "<!-- {} -->", _report)
+        wanted = [(textgrid_dir, grid), (html_dir, report)]
         self._outputs = [(_made_folder(folder), form) for folder, form in wanted if folder is not None]
         self._version = version("fluentia")
         self._placing = threading.Lock()
@@ -67,9 +68,10 @@ class Exports:
         for folder, form in self._outputs:
             places = [folder / f"{stem}{form.extension}" for stem in stems]
             try:
-                path = _up_to_date(places, origin) or self._save(
-                    sealed(form.render(assessment, source), origin, form.comment), places, origin
-                )
+                if (path := _up_to_date(places, origin)) is None:
+                    text = form.render(assessment, source)
+                    content = sealed(text, origin, after=form.seal_after, comment=form.comment)
+                    path = self._save(content, places, origin)
             except OSError as error:
                 raise FluentiaError(f"cannot write {places[0]}: {error.strerror or error}") from error
             written += [path] if path else []
