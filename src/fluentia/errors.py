@@ -13,6 +13,10 @@ class AudioError(FluentiaError):
     """A recording is missing, cannot be decoded, or is past a limit."""
 
 
+class AudioTooLongError(AudioError):
+    """A recording lasts longer than the limit."""
+
+
 class ModelError(FluentiaError):
     """A model cannot be found, fetched or read."""
 

@@ -13,12 +13,10 @@ from fluentia.audio import SAMPLE_RATE, Samples
 from fluentia.audio.arrays import array_blocks
 from fluentia.audio.channels import mix_down
 from fluentia.audio.clipping import ClippingMeter
-from fluentia.audio.limits import MAX_DURATION_S
+from fluentia.audio.limits import MAX_DURATION_S, check_duration
 from fluentia.audio.media import Track
 from fluentia.audio.sources import FileSource, open_source
 from fluentia.errors import AudioError, UsageError
-
-AudioSource = FileSource | NDArray[Any]
 
 _LARGEST_SAMPLE = 1e12  # squares of it still add up within float32
 
@@ -34,6 +32,15 @@ class Audio:
         return len(self.samples) / SAMPLE_RATE
 
 
+AudioSource = FileSource | NDArray[Any] | Audio
+
+
+def check_file(source: FileSource, *, max_duration_s: float = MAX_DURATION_S) -> None:
+    """Raise the AudioErrors that show without decoding: the file is not audio, or is too long."""
+    with open_source(source) as file:
+        Track(file, max_duration_s).check_packets_duration()
+
+
 def load_audio(
     source: AudioSource, *, sample_rate: int | None = None, max_duration_s: float = MAX_DURATION_S
 ) -> Audio:
@@ -42,6 +49,9 @@ def load_audio(
         return _to_mono_16k(array_blocks(cast(ArrayLike, source), sample_rate, max_duration_s))
     if sample_rate is not None:
         raise UsageError("sample_rate goes with an array of samples; a file states its own rate")
+    if isinstance(source, Audio):  # decoded already, perhaps under a stricter limit
+        check_duration(source.duration_s, max_duration_s)
+        return source
     with open_source(source) as file:
         track = Track(file, max_duration_s)
         try:

@@ -1,7 +1,7 @@
 """What a recording may be, whether it comes as a file or as an array."""
 
 from fluentia.audio import SAMPLE_RATE
-from fluentia.errors import AudioError
+from fluentia.errors import AudioTooLongError
 
 MAX_DURATION_S = 2 * 3600
 MAX_CHANNELS = 64
@@ -15,7 +15,9 @@ _BLOCK_VALUES = _BLOCK_S * SAMPLE_RATE * MAX_CHANNELS
 def check_duration(duration_s: float, limit_s: float) -> None:
     if duration_s > limit_s + _PADDING_S:
         limit = f"{limit_s / 3600:g} hours" if limit_s > 3600 else f"{limit_s / 60:g} minutes"
-        raise AudioError(f"the recording is too long: the limit is {limit}. Split it into shorter files")
+        raise AudioTooLongError(
+            f"the recording is too long: the limit is {limit}. Split it into shorter files"
+        )
 
 
 def check_layout(rate: float, channels: int, error: type[Exception]) -> None:

@@ -45,7 +45,7 @@ class Track:
                 before_s, duration_s = duration_s, duration_s + block.shape[1] / rate
                 check_duration(duration_s, self._limit_s)
                 if before_s <= _MEASURE_AFTER_S < duration_s:
-                    self._check_packets_duration()
+                    self.check_packets_duration()
                 yield block, rate
         if not duration_s and self.damaged:
             raise AudioError("cannot decode the file: its audio is cut off or damaged")
@@ -95,7 +95,7 @@ class Track:
         except av.FFmpegError:
             self.damaged = True
 
-    def _check_packets_duration(self) -> None:
+    def check_packets_duration(self) -> None:
         """Add up the packets without decoding them. Headers lie: piped files claim no length, or days."""
         with self._open() as (container, stream), suppress(av.FFmpegError):  # decoding reports the damage
             tick_s, ticks = float(stream.time_base or 0), 0

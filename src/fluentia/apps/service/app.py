@@ -1,0 +1,99 @@
+"""The service's routes, as an ASGI application."""
+
+from http import HTTPStatus
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response, Security, WebSocket
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.security import APIKeyHeader, HTTPBearer
+from fastapi_offline import FastAPIOffline
+from prometheus_client.exposition import choose_encoder
+from starlette.exceptions import HTTPException
+
+from fluentia.apps.service.access import SiteGuard, check_key
+from fluentia.apps.service.page import PageFiles
+from fluentia.apps.service.refusals import Refusal
+from fluentia.apps.service.schema import DESCRIPTION, SCORE_BODY, SCORE_RESPONSES, Health
+from fluentia.apps.service.service import Service
+from fluentia.apps.service.settings import Settings
+from fluentia.apps.service.stream import Stream
+from fluentia.apps.service.upload import answer_upload
+from fluentia.scoring.scorer import Scorer
+
+
+def create_app(scorer: Scorer, settings: Settings | None = None) -> FastAPI:
+    """Loads the recogniser before it returns. Give it a `Scorer(threads=1)` for the most throughput."""
+    settings = settings or Settings()
+    service = Service(scorer, settings)
+    service.prepare()
+    app = FastAPIOffline(
+        title="Fluentia",
+        version=version("fluentia"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},  # which is on another host
+    )
+    app.state.service = service
+    _add_api(app, service)
+    _add_page(app, settings)
+    _add_error_answers(app)
+    app.add_middleware(
+        CORSMiddleware,
+        allow_origins=settings.allowed_origins,
+        allow_methods=("GET", "POST"),
+        allow_headers=("Authorization", "X-API-Key"),
+        expose_headers=("Retry-After",),
+        allow_private_network=True,  # a school's site may use a service on the learner's own machine
+    )
+    app.add_middleware(SiteGuard, settings)
+    return app
+
+
+def _add_api(app: FastAPI, service: Service) -> None:
+    scorer, settings = service.scorer, service.settings
+    # These only tell the docs page about the key; check_key does the checking.
+    schemes = (HTTPBearer(auto_error=False), APIKeyHeader(name="X-API-Key", auto_error=False))
+    keyed = [Security(scheme) for scheme in schemes if settings.api_key]
+
+    @app.post("/v1/score", responses=SCORE_RESPONSES, openapi_extra=SCORE_BODY, dependencies=keyed)
+    async def score(request: Request) -> Response:
+        """Score one recording. The result is what `fluentia score --json` prints."""
+        return await answer_upload(service, request)
+
+    @app.websocket("/v1/stream")
+    async def stream(socket: WebSocket) -> None:
+        await Stream(service, socket).answer()
+
+    @app.head("/healthz", include_in_schema=False)
+    @app.get("/healthz")
+    async def health() -> Health:
+        """Answers however long the queue is, and needs no key. 503 while shutting down."""
+        service.check_open()
+        return Health("ok", scorer.model.name, scorer.language, scorer.model.scale, bool(settings.api_key))
+
+    @app.get("/metrics", response_class=Response, dependencies=keyed)
+    async def metrics(request: Request) -> Response:
+        """Prometheus metrics."""
+        check_key(settings, request.headers)
+        encode, media_type = choose_encoder(request.headers.get("accept", ""))
+        return Response(encode(service.metrics.registry), media_type=media_type)
+
+
+def _add_page(app: FastAPI, settings: Settings) -> None:
+    files = PageFiles(settings)
+    app.mount("/static", files)
+
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def page(request: Request) -> Response:
+        return await files.get_response("index.html", request.scope)
+
+
+def _add_error_answers(app: FastAPI) -> None:
+    @app.exception_handler(Refusal)
+    async def refused(request: Request, refusal: Refusal) -> Response:
+        return refusal.response()
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: Request, error: HTTPException) -> Response:
+        reason = f"{error.detail.lower()}: /docs lists the paths and methods"
+        return Refusal(HTTPStatus(error.status_code), reason).response(error.headers)

@@ -1,0 +1,59 @@
+"""Every way to say no, as a status code with a reason."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from starlette.responses import JSONResponse
+
+from fluentia.errors import AudioError, AudioTooLongError, FluentiaError, ModelError, UsageError
+
+logger = logging.getLogger(__name__)
+
+RETRY_AFTER_S = 2
+
+_HEADERS = {
+    HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
+    HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": str(RETRY_AFTER_S)},
+}
+
+
+class ClientLeft(Exception):
+    """Nobody is there to answer."""
+
+
+class Refusal(FluentiaError):
+    def __init__(self, code: HTTPStatus, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+
+    def to_dict(self) -> dict[str, str | int]:
+        return {"status": "error", "reason": str(self), "code": int(self.code)}
+
+    def response(self, headers: Mapping[str, str] | None = None) -> JSONResponse:
+        return JSONResponse(self.to_dict(), self.code, headers or _HEADERS.get(self.code))
+
+
+def as_refusal(error: Exception) -> Refusal:
+    """The service's own faults go to the log alone: their messages hold paths on the server."""
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, AudioTooLongError):
+        return Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, str(error))
+    if isinstance(error, AudioError | UsageError):
+        return Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
+    if isinstance(error, ModelError):
+        logger.error("fluentia: %s", error)
+        return Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "the service cannot load a model: see its log")
+    logger.error("fluentia: a request failed unexpectedly", exc_info=error)
+    return Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "unexpected failure: see the service's log")
+
+
+def too_large(max_mb: float) -> Refusal:
+    return Refusal(
+        HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"the recording is too large: the limit is {max_mb:g} MB"
+    )
+
+
+def shutting_down() -> Refusal:
+    return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "the service is shutting down")

@@ -1,0 +1,61 @@
+"""What the OpenAPI document says. The result's own schema comes from the Assessment dataclass."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fluentia.scoring.assessment import Assessment
+
+DESCRIPTION = """Scores how fluently a language learner speaks. Audio is never kept or logged.
+
+OpenAPI cannot describe the WebSocket `/v1/stream`. Send it `{"sample_rate": 16000}`, with optional `text`,
+`language` and `api_key`; then 16-bit little-endian mono PCM; then `{"type": "end"}`. It sends `ready`, a
+`progress` about each second, and `final`, whose `result` is an Assessment, or else `error`.
+"""
+
+
+@dataclass(frozen=True)
+class Error:
+    """`reason` is written for people. `code` repeats the HTTP status."""
+
+    status: Literal["error"]
+    reason: str
+    code: int
+
+
+@dataclass(frozen=True)
+class Health:
+    """The service answers only once its model is loaded."""
+
+    status: Literal["ok"]
+    model: str
+    language: str
+    scale: tuple[float, float]
+    needs_key: bool
+
+
+# Written out, because FastAPI reads a form that it declares, and spools the audio to the disk.
+_FORM = {
+    "type": "object",
+    "required": ["audio"],
+    "properties": {
+        "audio": {"type": "string", "format": "binary", "description": "WAV, FLAC, MP3, OGG, M4A or WebM."},
+        "text": {"type": "string", "default": "", "description": "The prompt, if one was read aloud."},
+        "language": {"type": "string", "default": "", "description": "The language spoken, such as fr."},
+    },
+}
+SCORE_BODY = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
+
+_REFUSALS = {
+    400: "The form is malformed.",
+    401: "The API key is missing or wrong.",
+    403: "The page's origin is not allowed.",
+    408: "The upload stalled.",
+    413: "The recording is too large or too long.",
+    415: "The body is not multipart/form-data.",
+    422: "The recording, prompt or language cannot be used.",
+    503: "The queue is full, or the service is shutting down. Retry-After says when to try again.",
+}
+SCORE_RESPONSES: dict[int | str, dict[str, Any]] = {
+    200: {"model": Assessment, "description": "The status is `scored`, or `unscorable` with a reason."},
+    **{code: {"model": Error, "description": meaning} for code, meaning in _REFUSALS.items()},
+}

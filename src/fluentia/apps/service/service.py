@@ -1,0 +1,59 @@
+"""What uploads and streams share: one scorer, its workers, and the limits."""
+
+import asyncio
+from functools import partial
+
+import numpy as np
+
+from fluentia.apps.service.capacity import Places, Workers
+from fluentia.apps.service.deadlines import Deadlines, now
+from fluentia.apps.service.metrics import Endpoint, Metrics
+from fluentia.apps.service.refusals import shutting_down
+from fluentia.apps.service.settings import Settings
+from fluentia.audio import SAMPLE_RATE
+from fluentia.audio.decode import load_audio
+from fluentia.scoring.assessment import Assessment
+from fluentia.scoring.scorer import Scorer
+
+_POLL_S = 0.05
+
+
+class Service:
+    def __init__(self, scorer: Scorer, settings: Settings) -> None:
+        self.scorer, self.settings = scorer, settings
+        self.workers = Workers(settings.workers)
+        # Updates queue here and not at the workers, where a result then waits for one round of them at most.
+        self.update_turns = asyncio.Semaphore(settings.workers)
+        self.deadlines = Deadlines(settings)
+        self.uploads = Places(settings.workers + settings.max_queue, "the queue is full. Try again shortly")
+        self.streams = Places(settings.max_streams, "too many streams are open. Try again shortly")
+        self.metrics = Metrics(self.uploads, self.streams)
+
+    def prepare(self, text: str | None = None, language: str | None = None) -> None:
+        """Load the language's recogniser and check the options, by scoring a moment of silence."""
+        self.scorer.score(np.zeros(SAMPLE_RATE // 100), SAMPLE_RATE, text=text, language=language)
+
+    def check_open(self) -> None:
+        if self.deadlines.closing:
+            raise shutting_down()
+
+    async def assess(
+        self, endpoint: Endpoint, file: bytes, *, text: str | None, language: str | None
+    ) -> Assessment:
+        began = now()
+        assessment = await self.workers.run(partial(self._assess, file, text, language))
+        self.metrics.result_seconds.labels(endpoint).observe(now() - began)
+        return assessment
+
+    async def drain(self) -> None:
+        """Take nothing new, and return when all that was taken has its answer."""
+        self.deadlines.begin_closing()
+        while self.uploads.taken or self.streams.taken:
+            await asyncio.sleep(_POLL_S)
+
+    def _assess(self, file: bytes, text: str | None, language: str | None) -> Assessment:
+        audio = load_audio(file, max_duration_s=self.settings.max_duration_s)
+        assessment = self.scorer.score(audio, text=text, language=language)
+        self.metrics.assessments.labels(assessment.status).inc()
+        self.metrics.audio_seconds.inc(audio.duration_s)
+        return assessment

@@ -1,0 +1,130 @@
+"""`/v1/stream`: PCM in as it is spoken; progress, and then the whole recording's result, out."""
+
+import asyncio
+import json
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from http import HTTPStatus
+from typing import Any
+
+from starlette import status
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from fluentia.apps.service.access import check_key
+from fluentia.apps.service.capacity import unless_left
+from fluentia.apps.service.deadlines import now
+from fluentia.apps.service.messages import Start, check_end, parse_start
+from fluentia.apps.service.metrics import CLIENT_LEFT
+from fluentia.apps.service.pcm import PcmBuffer
+from fluentia.apps.service.refusals import ClientLeft, Refusal, as_refusal
+from fluentia.apps.service.running import RunningScore
+from fluentia.apps.service.service import Service
+
+_UPDATE_S = 1  # of new audio
+_LONGEST_UPDATE_S = 10  # a backlog is worked off in steps, so that other clients get their turn
+_CUT_SHORT = "cut short: the service shut down during the stream, so only the part that arrived was scored"
+_CLOSE_CODES = {
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE: status.WS_1009_MESSAGE_TOO_BIG,
+    HTTPStatus.INTERNAL_SERVER_ERROR: status.WS_1011_INTERNAL_ERROR,
+    HTTPStatus.SERVICE_UNAVAILABLE: status.WS_1013_TRY_AGAIN_LATER,
+}
+
+
+class Stream:
+    def __init__(self, service: Service, socket: WebSocket) -> None:
+        self._service, self._socket = service, socket
+        self._began = now()
+        self._arrived = asyncio.Event()
+        self._ended = self._updating = False
+
+    async def answer(self) -> None:
+        code, close_code = int(HTTPStatus.OK), status.WS_1000_NORMAL_CLOSURE
+        try:
+            await self._socket.accept()
+            start = parse_start(await self._receive())
+            check_key(self._service.settings, self._socket.headers, start.api_key)
+            self._service.check_open()
+            with self._service.streams.take():  # after the key, so that strangers hold no places
+                await self._converse(start)
+        except (ClientLeft, WebSocketDisconnect):
+            code = CLIENT_LEFT
+        except Exception as error:
+            refusal = as_refusal(error)
+            code, close_code = (
+                int(refusal.code),
+                _CLOSE_CODES.get(refusal.code, status.WS_1008_POLICY_VIOLATION),
+            )
+            with suppress(ClientLeft):
+                await self._send({"type": "error", **refusal.to_dict()})
+        self._service.metrics.requests.labels("stream", code).inc()
+        if code != CLIENT_LEFT:
+            with suppress(WebSocketDisconnect):
+                await self._socket.close(close_code)
+
+    async def _converse(self, start: Start) -> None:
+        await asyncio.to_thread(self._service.prepare, start.text, start.language)
+        await self._send({"type": "ready"})
+        audio = PcmBuffer(start.sample_rate, self._service.settings)
+        try:
+            async with asyncio.TaskGroup() as tasks:  # waits for the last update, so none follows the result
+                reporting = tasks.create_task(self._report_progress(audio, start))
+                warnings = await self._listen(audio)
+                self._ended = True
+                if not self._updating:
+                    reporting.cancel()
+                file = audio.take_wav()
+                assessing = self._service.assess("stream", file, text=start.text, language=start.language)
+                assessment = await unless_left(assessing, self._leaving())
+
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        result = replace(assessment, warnings=assessment.warnings + warnings)
+        await self._send({"type": "final", "result": result.to_dict()})
+
+    async def _listen(self, audio: PcmBuffer) -> tuple[str, ...]:
+        """Gather audio up to the end message. Returns warnings for the result."""
+        try:
+            while isinstance(message := await self._receive(), bytes):
+                audio.add(message)
+                self._arrived.set()
+        except Refusal as refusal:
+            if refusal.code == HTTPStatus.SERVICE_UNAVAILABLE:  # what was said cannot be sent again
+                return (_CUT_SHORT,)
+            raise
+        check_end(message)
+        return ()
+
+    async def _report_progress(self, audio: PcmBuffer, start: Start) -> None:
+        """One update at a time: a busy service sends fewer, and builds no backlog of them."""
+        running = RunningScore(self._service.scorer, start.sample_rate, start.language)
+        while not self._ended:
+            if audio.unread_s < _UPDATE_S:
+                await self._arrived.wait()
+                self._arrived.clear()
+                continue
+            async with self._service.update_turns:
+                self._updating = True
+                update = partial(running.advance, audio.read(_LONGEST_UPDATE_S))
+                progress = await self._service.workers.run(update)
+            await self._send({"type": "progress", **progress})
+            self._updating = False
+
+    async def _receive(self) -> str | bytes:
+        async with self._service.deadlines.next_data(self._began):
+            event = await self._socket.receive()
+        if event["type"] == "websocket.disconnect":
+            raise ClientLeft
+        message: str | bytes = event["text"] if event.get("text") is not None else event["bytes"]
+        return message
+
+    async def _leaving(self) -> None:
+        while (await self._socket.receive())["type"] != "websocket.disconnect":
+            pass  # a recorder's last buffer can come after the end
+
+    async def _send(self, message: dict[str, Any]) -> None:
+        try:
+            async with asyncio.timeout(self._service.settings.idle_s):  # blocks if the client does not read
+                await self._socket.send_text(json.dumps(message))
+        except (TimeoutError, WebSocketDisconnect):
+            raise ClientLeft from None
