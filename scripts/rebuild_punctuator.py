@@ -1,0 +1,51 @@
+"""Train the shipped punctuator.
+
+    python scripts/rebuild_punctuator.py DATA
+
+DATA holds meetings_train.txt.gz and meetings_val.txt.gz; docs/punctuation.md describes them.
+"""
+
+import argparse
+import logging
+from pathlib import Path
+
+from punctuation_meetings import as_spoken, read_turns, tidied
+
+from fluentia.files import shipped_folder
+from fluentia.text.punctuation import PunctuatorOptions
+from fluentia.text.punctuation.folder import DEFAULT_MODEL
+from fluentia.text.punctuation.metrics import accuracy_table
+from fluentia.text.punctuation.training import train_punctuator
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("-o", "--output", type=Path, default=shipped_folder() / DEFAULT_MODEL)
+    parser.add_argument("--steps", type=int, default=1500)
+    parser.add_argument("--learning-rate", type=float, default=3e-4)
+    parser.add_argument("--masking", type=float, default=0.1)
+    args = parser.parse_args()
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("fluentia").setLevel(logging.INFO)
+
+    training, validation = (read_turns(args.data, split) for split in ("train", "val"))
+    options = PunctuatorOptions(
+        steps=args.steps,
+        learning_rate=args.learning_rate,
+        masking=args.masking,
+        about=Path(__file__).with_name("shipped_punctuator_notes.md").read_text(encoding="utf-8"),
+    )
+    trained = train_punctuator(
+        as_spoken(training) + tidied(training),
+        args.output,
+        options,
+        validation=as_spoken(validation) + tidied(validation),
+        overwrite=True,
+        progress=True,
+    )
+    print(accuracy_table(trained.validation))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""Random windows of training text, as varied as the passages that a punctuator is given."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fluentia.text.punctuation.corpus import UNKNOWN
+from fluentia.text.punctuation.marks import PERIOD
+from fluentia.text.punctuation.pieces import Pieces, WordSplitter
+
+# One width a batch wastes little on padding. Shares of the full window, and how often each is drawn:
+_WIDTHS, _CHANCES = (1 / 8, 1 / 4, 1 / 2, 1), (0.08, 0.12, 0.15, 0.65)
+# A window that stops inside a sentence teaches nothing about its last pieces. So the model takes the end of
+# its input for the end of a passage, and in use the edges of inner windows are not read.
+_CUT_TAIL = 5
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Each is (rows, width)."""
+
+    ids: NDArray[np.int64]
+    attended: NDArray[np.bool_]
+    labels: NDArray[np.int64]  # UNKNOWN, but for the last piece of each word
+    is_pseudo: NDArray[np.bool_]
+
+
+class WindowSampler:
+    """Draws from the human-labelled text and the pseudo-labelled text in proportion to their lengths."""
+
+    def __init__(
+        self,
+        splitter: WordSplitter,
+        human: tuple[Pieces, NDArray[np.int64]],
+        pseudo: tuple[Pieces, NDArray[np.int64]] | None,
+    ) -> None:
+        parts = [human] if pseudo is None else [human, pseudo]
+        self._splitter = splitter
+        self._ids = np.concatenate([pieces.ids for pieces, _ in parts])
+        self._labels = np.concatenate([_labels_of_pieces(*part) for part in parts])
+        self._human_length = len(human[0].ids)
+        ends = np.flatnonzero(self._labels >= PERIOD) + 1
+        self._bounds = np.unique(np.concatenate([[0], ends, [self._human_length, len(self._ids)]]))
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def draw(
+        self, rng: np.random.Generator, *, tokens: int, window: int, masking: float, mask_id: int
+    ) -> Batch:
+        width = max(round(window * rng.choice(_WIDTHS, p=_CHANCES)), 8)
+        room, rows = width - self._splitter.frame_length, max(tokens // width, 1)
+        anywhere = rng.integers(len(self), size=rows)
+        # A short window takes every sentence equally often, and a long one every word.
+        sentence = np.searchsorted(self._bounds, anywhere, side="right") - 1
+        if width <= window // 4:
+            sentence = rng.integers(len(self._bounds) - 1, size=rows)
+        starts = self._bounds[sentence]
+        ends = self._bounds[np.searchsorted(self._bounds, starts + room, side="right") - 1]
+        heads = rng.random(rows) < 0.5
+        if width <= window // 4:  # half hold a single sentence
+            ends = np.where(heads, np.minimum(ends, self._bounds[sentence + 1]), ends)
+        elif width == window:  # half are cut out of the text, like the inner windows of a long passage
+            starts, ends = np.where(heads, anywhere, starts), np.where(heads, anywhere, ends)
+        is_cut = ends == starts
+        lengths = np.where(is_cut, np.minimum(room, len(self) - starts), ends - starts)
+
+        offsets = np.arange(room)
+        places = np.minimum(starts[:, None] + offsets, len(self) - 1)
+        ids = np.where(rng.random(places.shape) < masking, mask_id, self._ids[places])
+        labels = np.where(offsets < (lengths - is_cut * _CUT_TAIL)[:, None], self._labels[places], UNKNOWN)
+        before = self._splitter.opening_length
+        frame = ((0, 0), (before, self._splitter.frame_length - before))
+        return Batch(
+            self._splitter.frame(ids, lengths),
+            np.arange(width) < (lengths + self._splitter.frame_length)[:, None],
+            np.pad(labels, frame, constant_values=UNKNOWN),
+            np.pad(places >= self._human_length, frame),
+        )
+
+
+def _labels_of_pieces(pieces: Pieces, labels: NDArray[np.int64]) -> NDArray[np.int64]:
+    spread = np.full(len(pieces.ids), UNKNOWN, np.int64)
+    spread[pieces.last[pieces.last >= 0]] = labels[pieces.last >= 0]
+    return spread

@@ -1,0 +1,100 @@
+"""Punctuated text as words and labels."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fluentia.errors import DataError
+from fluentia.files import StrPath
+from fluentia.tables.text import decode, read_bytes
+from fluentia.text.punctuation.marks import COMMA, NONE, PERIOD, QUESTION, bare, typed_words
+
+UNKNOWN = -1  # the label of a word that is neither learnt from nor judged
+
+_TABLE_LABELS = {"O": NONE, "COMMA": COMMA, "PERIOD": PERIOD, "QUESTION": QUESTION}
+_TITLE = re.compile(r"mrs?|ms|dr|prof|vs|e\.g|i\.e", re.IGNORECASE)
+_INITIALS = re.compile(r"([^\W\d]\.)+[^\W\d]")
+
+
+@dataclass(frozen=True)
+class LabelledText:
+    words: list[str]
+    labels: NDArray[np.int64]
+
+    @classmethod
+    def from_pairs(cls, pairs: Iterable[tuple[str, int]]) -> "LabelledText":
+        words, labels = [], []
+        for word, label in pairs:
+            words.append(word)
+            labels.append(label)
+        return cls(words, np.array(labels, np.int64))
+
+    @classmethod
+    def parse(cls, text: str) -> "LabelledText":
+        return cls.from_pairs(_pairs_in_text(text))
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, span: slice) -> "LabelledText":
+        return LabelledText(self.words[span], self.labels[span])
+
+    def __add__(self, other: "LabelledText") -> "LabelledText":
+        return LabelledText(self.words + other.words, np.concatenate([self.labels, other.labels]))
+
+
+Source = StrPath | Sequence[StrPath] | LabelledText
+
+
+def read_labelled(source: Source) -> LabelledText:
+    """Files of running text, or .tsv files of `word<TAB>label` rows. Either may be gzipped."""
+    if isinstance(source, LabelledText):
+        return source
+    whole = LabelledText.from_pairs([])
+    for path in map(
+        Path, source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    ):
+        text = read_corpus_file(path)
+        is_table = path.name.lower().endswith((".tsv", ".tsv.gz"))
+        part = LabelledText.from_pairs(_pairs_in_table(text, path) if is_table else _pairs_in_text(text))
+        if not part.words:
+            raise DataError(f"{path} has no words.")
+        whole += part
+    return whole
+
+
+def read_corpus_file(path: Path) -> str:
+    data = read_bytes(path)
+    try:
+        return decode(gzip.decompress(data) if path.suffix.lower() == ".gz" else data, source=str(path))
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise DataError(f"cannot unpack {path}: {error}.") from error
+
+
+def _pairs_in_text(text: str) -> Iterator[tuple[str, int]]:
+    for word in typed_words(text):
+        label = word.label
+        if label == PERIOD and word.trailer.startswith("."):
+            if _TITLE.fullmatch(core := bare(word.text)):
+                label = COMMA if "," in word.trailer else NONE
+            elif _INITIALS.fullmatch(core):  # the dot of "U.S." may or may not end a sentence too
+                label = COMMA if "," in word.trailer else UNKNOWN
+        yield word.text, label
+
+
+def _pairs_in_table(text: str, path: Path) -> Iterator[tuple[str, int]]:
+    for number, line in enumerate(text.splitlines(), start=1):
+        word, _, name = line.partition("\t")
+        if (label := _TABLE_LABELS.get(name.strip())) is None and line.strip():
+            raise DataError(
+                f"{path}, line {number}: expected a word, a tab and one of {', '.join(_TABLE_LABELS)}, "
+                f"received {line[:60]!r}."
+            )
+        if label is not None and word.strip():
+            yield word, label

@@ -1,0 +1,73 @@
+"""Punctuating with a trained model, on ONNX Runtime."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from fluentia.errors import ModelError, UsageError
+from fluentia.files import StrPath
+from fluentia.onnx_session import Session
+from fluentia.text.punctuation.folder import GRAPH_FILE, TOKENIZER_FILE, find_folder, read_window
+from fluentia.text.punctuation.marks import MARKS, NONE, typed_words
+from fluentia.text.punctuation.pieces import WordSplitter
+from fluentia.text.punctuation.windows import word_logits
+
+_BLANK_LINE = re.compile(r"(\n[^\S\n]*\n)")
+
+
+class Punctuator:
+    """Tags each word with no mark, a comma, a period or a question mark. Threads may share one.
+
+    `model` is a folder made by `fluentia punctuate --train`; the default is the shipped English model.
+    """
+
+    def __init__(self, model: StrPath | None = None, *, threads: int | None = None) -> None:
+        folder = find_folder(model)
+        try:
+            self._window = read_window(folder)
+            self._splitter = WordSplitter(Tokenizer.from_file(str(folder / TOKENIZER_FILE)))
+            self._session = Session(folder / GRAPH_FILE, threads=threads)
+            self.marks(["so"])  # finds files that do not belong together
+        except Exception as error:  # tokenizers and ONNX Runtime raise plain ones
+            if isinstance(error, ModelError) and error.__cause__ is None:
+                raise
+            raise ModelError(
+                f"the punctuator in {folder} is damaged: {error.__cause__ or error!r}"
+            ) from error
+
+    def punctuate(self, text: str, *, each_line: bool = False) -> str:
+        """`text` with marks added after words that have none. Nothing else changes.
+
+        A blank line ends a passage, and with `each_line` so does every line break.
+        """
+        passages = text.splitlines(keepends=True) if each_line else _BLANK_LINE.split(text)
+        return "".join(map(self._punctuate_passage, passages))
+
+    def marks(self, words: Sequence[str]) -> list[str]:
+        """One of "", ",", "." and "?" for each word of a passage, whatever case and marks the words have."""
+        return [MARKS[label] for label in self.probabilities(words).argmax(axis=1)]
+
+    def probabilities(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """A row for each word, and a column for each of `MARKS`."""
+        if isinstance(words, str):
+            raise UsageError("expected a list of words, received one string. Split it, or call punctuate")
+        logits = word_logits(self._splitter.split(words), self._splitter, self._tag, self._window)
+        odds: NDArray[np.float32] = np.exp(logits - logits.max(axis=1, keepdims=True))
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
+
+    def _tag(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+        # One at a time: int8 activations are scaled over the whole input, so rows would affect each other.
+        return np.concatenate([self._session.run({"ids": row[None]})["logits"] for row in rows])
+
+    def _punctuate_passage(self, text: str) -> str:
+        words = list(typed_words(text))
+        parts, done = [], 0
+        for word, mark in zip(words, self.marks([word.text for word in words]), strict=True):
+            if word.label == NONE:
+                parts += [text[done : word.end], mark]
+                done = word.end
+        return "".join([*parts, text[done:]])
