@@ -1,14 +1,24 @@
-"""Real `fluentia serve` processes on free loopback ports."""
+"""Real servers on free loopback ports, and a client of them."""
 
+import http.client
+import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+from websockets.sync.client import connect
+
+from fluentia.apps import service
+from fluentia.apps.service import server
 
 PATIENCE_S = 180  # only so that a broken test ends
 
@@ -19,13 +29,61 @@ class Server:
     process: subprocess.Popen
     log: Path  # stdout and stderr
 
-    @property
-    def stream_url(self):
-        return stream_url(self.url)
+
+class Client(httpx.Client):
+    def __init__(self, url):
+        super().__init__(base_url=url, timeout=PATIENCE_S, trust_env=False)
+        self.url = url
+
+    def score(self, content, *, name="take.wav", headers=None, **fields):
+        return self.post("/v1/score", files={"audio": (name, content)}, data=fields, headers=headers)
+
+    def connection(self):
+        """For requests that httpx would not send, or would not leave unfinished."""
+        return closing(http.client.HTTPConnection(self.base_url.host, self.base_url.port, PATIENCE_S))
+
+    @contextmanager
+    def slow_upload(self, content):
+        """Send all of a request but its last bytes. Yields the connection, and those bytes."""
+        request = self.build_request("POST", "/v1/score", files={"audio": ("take.wav", content)})
+        body = request.read()
+        with self.connection() as link:
+            link.request("POST", "/v1/score", body[:-100], dict(request.headers))
+            yield link, body[-100:]
+
+    @contextmanager
+    def talk(self, *messages, **options):
+        """Open a stream, and send it those messages."""
+        with connect(f"ws{self.url.removeprefix('http')}/v1/stream", proxy=None, **options) as socket:
+            talk = Talk(socket)
+            talk.send(*messages)
+            yield talk
+
+    def metric(self, name, **labels):
+        families = text_string_to_metric_families(self.get("/metrics").raise_for_status().text)
+        samples = [sample for family in families for sample in family.samples]
+        return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+
+    def wait_for_places(self, count):
+        wait_for(lambda: self.metric("fluentia_in_progress") == count)
 
 
-def stream_url(url):
-    return f"ws{url.removeprefix('http')}/v1/stream"
+class Talk:
+    def __init__(self, socket):
+        self.socket = socket
+
+    def send(self, *messages):
+        for message in messages:
+            self.socket.send(json.dumps(message) if isinstance(message, dict) else message)
+
+    def next(self):
+        return json.loads(self.socket.recv(PATIENCE_S))
+
+    def outcome(self):
+        """The final message or the error."""
+        while (message := self.next())["type"] in ("ready", "progress"):
+            pass
+        return message
 
 
 def wait_for(condition):
@@ -55,3 +113,21 @@ def running_server(*options, env=None):
         finally:
             process.kill()
             process.wait()
+
+
+@contextmanager
+def threaded_server(scorer, **settings):
+    """The same server in this process, where it starts at once on a loaded scorer. Yields a Client."""
+    settings = service.Settings(**settings)
+    running = server.Server(service.create_app(scorer, settings))
+    with server.listen("127.0.0.1", 0, settings) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=running.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            with Client(url) as client:
+                yield client
+        finally:
+            running.should_exit = True
+            thread.join(PATIENCE_S)
+            assert not thread.is_alive(), "the server did not stop"

@@ -6,7 +6,7 @@ from dataclasses import fields
 
 from fluentia.apps.commands.scorer_options import add_scorer_options, scorer_arguments
 from fluentia.apps.service import Settings, create_app
-from fluentia.apps.service.server import listen, serve
+from fluentia.apps.service.server import Server, listen
 from fluentia.cores import usable_cores
 from fluentia.scoring.scorer import Scorer
 
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("workers", int, "recordings scored at once, by default one a core"),
         ("max_queue", int, "uploads that may wait for a worker"),
         ("max_streams", int, "WebSocket streams open at once"),
+        ("max_languages", int, "languages loaded at once"),
         ("max_mb", float, "the size of an upload or stream"),
         ("max_minutes", float, "the length of an upload or stream"),
         ("idle_s", float, "how long a client may send nothing"),
@@ -49,5 +50,5 @@ def run(args: argparse.Namespace) -> int:
     settings = Settings(**{field.name: getattr(args, field.name) for field in fields(Settings)})
     with listen(args.host, args.port, settings) as listener:
         scorer = Scorer(**scorer_arguments(args), threads=max(usable_cores() // settings.workers, 1))
-        serve(create_app(scorer, settings), listener)
+        Server(create_app(scorer, settings)).run([listener])
     return 0

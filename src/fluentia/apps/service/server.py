@@ -20,7 +20,7 @@ _KEEP_ALIVE_S = 75  # longer than clients and proxies keep an idle connection, s
 
 
 def listen(host: str, port: int, settings: Settings) -> socket.socket:
-    """Quick, so that a wrong address shows before the model loads. Early clients wait for `serve`."""
+    """Quick, so that a wrong address shows before the model loads. Early clients wait for it."""
     if not 0 <= port < 2**16:
         raise UsageError(f"expected a port of 0 to 65535, received {port}")
     try:
@@ -44,23 +44,20 @@ def listen(host: str, port: int, settings: Settings) -> socket.socket:
     return listener
 
 
-def serve(app: FastAPI, listener: socket.socket) -> None:
-    """Returns after SIGTERM or Ctrl-C, once what was running has its answer."""
-    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # its warnings quote the upload's bytes
-    config = uvicorn.Config(
-        app,
-        log_level="warning",
-        access_log=False,
-        ws_per_message_deflate=False,  # PCM hardly shrinks
-        ws_ping_timeout=None,  # a client that only sends answers no ping; the idle limit finds dead ones
-        timeout_keep_alive=_KEEP_ALIVE_S,
-        timeout_graceful_shutdown=_FLUSH_S,
-    )
-    _Server(config, app).run([listener])
+class Server(uvicorn.Server):
+    """`run` returns after SIGTERM or Ctrl-C, once what was running has its answer."""
 
-
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, app: FastAPI) -> None:
+    def __init__(self, app: FastAPI) -> None:
+        logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # its warnings quote the upload
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            ws_per_message_deflate=False,  # PCM hardly shrinks
+            ws_ping_timeout=None,  # a client that only sends answers no ping; the idle limit finds dead ones
+            timeout_keep_alive=_KEEP_ALIVE_S,
+            timeout_graceful_shutdown=_FLUSH_S,
+        )
         super().__init__(config)
         self._service = app.state.service
 

@@ -12,8 +12,10 @@ from fluentia.apps.service.refusals import shutting_down
 from fluentia.apps.service.settings import Settings
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
+from fluentia.errors import UsageError
 from fluentia.scoring.assessment import Assessment
 from fluentia.scoring.scorer import Scorer
+from fluentia.speech.languages import language_code
 
 _POLL_S = 0.05
 
@@ -28,10 +30,21 @@ class Service:
         self.uploads = Places(settings.workers + settings.max_queue, "the queue is full. Try again shortly")
         self.streams = Places(settings.max_streams, "too many streams are open. Try again shortly")
         self.metrics = Metrics(self.uploads, self.streams)
+        self._languages = {scorer.language}
 
     def prepare(self, text: str | None = None, language: str | None = None) -> None:
         """Load the language's recogniser and check the options, by scoring a moment of silence."""
         self.scorer.score(np.zeros(SAMPLE_RATE // 100), SAMPLE_RATE, text=text, language=language)
+
+    def admit_language(self, language: str | None) -> None:
+        """Each language's recogniser stays loaded, so clients may not ask for one after another."""
+        wanted = self._languages | {language_code(language or self.scorer.language)}
+        if len(wanted) > self.settings.max_languages:
+            raise UsageError(
+                f"the service has no room for another language: it has {', '.join(sorted(self._languages))}. "
+                "Start it with a larger --max-languages"
+            )
+        self._languages = wanted
 
     def check_open(self) -> None:
         if self.deadlines.closing:

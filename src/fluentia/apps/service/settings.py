@@ -10,6 +10,7 @@ from fluentia.errors import UsageError
 
 _ORIGIN = re.compile(r"([a-z][a-z0-9+.-]*)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?")
 _DEFAULT_PORTS = {("http", ":80"), ("https", ":443")}
+_LEAST = {"workers": 1, "max_queue": 0, "max_streams": 0, "max_languages": 1, "grace_s": 0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,7 @@ class Settings:
     workers: int = field(default_factory=usable_cores)
     max_queue: int = 32
     max_streams: int = 16
+    max_languages: int = 8
     max_mb: float = 100
     max_minutes: float = 30
     idle_s: float = 120
@@ -30,7 +32,7 @@ class Settings:
     def __post_init__(self) -> None:
         if self.api_key is not None and not re.fullmatch(r"[!-~]+", self.api_key):
             raise UsageError("the API key must be one or more ASCII letters, digits or marks, with no spaces")
-        for name, least in (("workers", 1), ("max_queue", 0), ("max_streams", 0), ("grace_s", 0)):
+        for name, least in _LEAST.items():
             if not least <= (value := getattr(self, name)) < math.inf:
                 raise UsageError(f"expected {least} or more for {name}, received {value}")
         for name in ("max_mb", "max_minutes", "idle_s"):

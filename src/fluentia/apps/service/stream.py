@@ -51,10 +51,8 @@ class Stream:
             code = CLIENT_LEFT
         except Exception as error:
             refusal = as_refusal(error)
-            code, close_code = (
-                int(refusal.code),
-                _CLOSE_CODES.get(refusal.code, status.WS_1008_POLICY_VIOLATION),
-            )
+            code = int(refusal.code)
+            close_code = _CLOSE_CODES.get(refusal.code, status.WS_1008_POLICY_VIOLATION)
             with suppress(ClientLeft):
                 await self._send({"type": "error", **refusal.to_dict()})
         self._service.metrics.requests.labels("stream", code).inc()
@@ -63,6 +61,7 @@ class Stream:
                 await self._socket.close(close_code)
 
     async def _converse(self, start: Start) -> None:
+        self._service.admit_language(start.language)
         await asyncio.to_thread(self._service.prepare, start.text, start.language)
         await self._send({"type": "ready"})
         audio = PcmBuffer(start.sample_rate, self._service.settings)
@@ -76,7 +75,6 @@ class Stream:
                 file = audio.take_wav()
                 assessing = self._service.assess("stream", file, text=start.text, language=start.language)
                 assessment = await unless_left(assessing, self._leaving())
-
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         result = replace(assessment, warnings=assessment.warnings + warnings)
@@ -88,6 +86,7 @@ class Stream:
             while isinstance(message := await self._receive(), bytes):
                 audio.add(message)
                 self._arrived.set()
+                await asyncio.sleep(0)  # in a burst, `receive` never waits, so no update could start
         except Refusal as refusal:
             if refusal.code == HTTPStatus.SERVICE_UNAVAILABLE:  # what was said cannot be sent again
                 return (_CUT_SHORT,)

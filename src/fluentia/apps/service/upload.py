@@ -35,11 +35,11 @@ async def _score(service: Service, request: Request) -> Response:
     service.check_open()
     with service.uploads.take():  # before the body is read, so that the places bound the memory
         upload = await read_upload(request, settings, service.deadlines)
+        service.admit_language(upload.language)
         # Not on the workers: junk and hours of audio are refused at once, however long the queue is.
         await asyncio.to_thread(check_file, upload.content, max_duration_s=settings.max_duration_s)
         assessing = service.assess("score", upload.content, text=upload.text, language=upload.language)
-        assessment = await unless_left(
-            assessing, request.receive()
-        )  # after the body, only a disconnect comes
+        disconnect = request.receive()  # nothing else comes after the body
+        assessment = await unless_left(assessing, disconnect)
     result = replace(assessment, file=upload.name).to_dict()
     return Response(json.dumps(result), media_type="application/json")
