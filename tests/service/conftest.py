@@ -1,0 +1,43 @@
+import threading
+from contextlib import ExitStack
+
+import pytest
+from servers import PATIENCE_S, threaded_server
+
+
+class HeldScorer:
+    """The real scorer, whose calls can be counted and made to wait, as a long recording would."""
+
+    def __init__(self, scorer):
+        self._scorer, self.model, self.language = scorer, scorer.model, scorer.language
+        self.gate = threading.Event()
+        self.gate.set()
+        self.calls = []
+
+    def score(self, audio, *arguments, **options):
+        self.calls.append(audio)
+        assert self.gate.wait(PATIENCE_S)
+        return self._scorer.score(audio, *arguments, **options)
+
+    def hold(self):
+        self.calls.clear()
+        self.gate.clear()
+
+
+@pytest.fixture
+def held(scorer):
+    return HeldScorer(scorer)
+
+
+@pytest.fixture
+def serve(held):
+    """`serve(**settings)` starts a service on the `held` scorer, and returns a Client of it."""
+    with ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(threaded_server(held, **settings))
+        held.gate.set()
+
+
+@pytest.fixture(scope="module")
+def client(scorer):
+    with threaded_server(scorer) as client:
+        yield client

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from media_files import hiss
+from recordings import RATE, speech, with_pause
+
+from fluentia.apps.service.running import RunningScore
+
+
+def follow(scorer, samples, step_s):
+    """The last report, after steps that end in the middle of a sample."""
+    content, running = (samples * 32767).astype("<i2").tobytes(), RunningScore(scorer, RATE)
+    step = 2 * RATE * step_s + 1
+    return [running.advance(content[at : at + step]) for at in range(0, len(content), step)][-1]
+
+
+def test_the_running_figures_end_near_the_whole_recordings_from_a_bounded_window(held, scorer):
+    samples = with_pause(speech("passage"), 14.8, 1.0)
+    last, whole = follow(held, samples, 7), scorer.score(samples, RATE)
+    assert last["duration_s"] == pytest.approx(len(samples) / RATE, abs=0.02)
+    assert last["score"] == pytest.approx(whole.score, abs=0.3)
+    assert last["words_per_s"] == pytest.approx(whole.features["words_per_s"], rel=0.05)
+    long_pauses = [pause for pause in whole.pauses if pause.duration_s > 0.4]
+    assert len(long_pauses) > 4
+    for pause in long_pauses:
+        expected = pytest.approx({"start_s": pause.start_s, "end_s": pause.end_s}, abs=0.1)
+        assert last["pauses"].count(expected) == 1
+    assert max(map(len, held.calls)) < 20 * RATE < len(samples) / 1.9
+
+
+def test_a_quiet_room_is_not_scored_again_and_again(held):
+    samples = np.concatenate([np.zeros(20 * RATE), speech("two_words"), np.zeros(100 * RATE)])
+    last = follow(held, samples + hiss(len(samples), 0.001), 2)
+    assert last["score"] is not None
+    assert last["pauses"] == []
+    assert len(held.calls) < 8
