@@ -1,11 +1,12 @@
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from page.results import scored_result, unscorable_result, word
 from praatio.textgrid import openTextgrid
-from recordings import DATA
+from recordings import DATA, EXAMPLE
 
 from fluentia.apps import exports as exports_module
 from fluentia.apps.exports import Exports
@@ -160,3 +161,14 @@ def test_a_file_in_place_of_the_folder_is_refused_at_once(out):
     out.write_text("notes")
     with pytest.raises(UsageError, match="it is a file"):
         Exports(html_dir=out)
+
+
+def test_the_documented_python_example_runs(tmp_path, monkeypatch, scorer):
+    checkout = EXAMPLE.parents[1]
+    code = re.search(r"```python\n(.*?)```", (checkout / "docs/exports.md").read_text("utf-8"), re.DOTALL)[1]
+    (tmp_path / "examples").symlink_to(checkout / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("fluentia.Scorer", lambda: scorer)  # loaded already
+    exec(code, {})
+    assert first_word(tmp_path / "answer.TextGrid") == "Last"
+    assert "data:audio/mpeg" in (tmp_path / "answer.html").read_text(encoding="utf-8")

@@ -18,7 +18,7 @@ LONGEST_EMBEDDED_S = 3600  # 15 MB, which still goes by email
 
 # Each comes after those that it imports. They share one scope here, so their top-level names must differ.
 _MODULES = ("dom", "wording", "waveform", "pieces", "player", "timeline", "score", "details", "result")
-_IMPORT = re.compile(r"^import .*;\n", re.MULTILINE)
+_IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
 
 
 def assessment_report(assessment: Mapping[str, Any], samples: Samples | None) -> str:

@@ -13,10 +13,15 @@ export function feedbackCard({ feedback }, player) {
   const listen = ({ start_s, end_s }) =>
     html(
       "button",
-      { type: "button", class: "chip", onclick: () => player.play(start_s - AROUND_SPOT_S, end_s + AROUND_SPOT_S) },
+      {
+        type: "button",
+        class: "chip",
+        onclick: () => player.play(start_s - AROUND_SPOT_S, end_s + AROUND_SPOT_S),
+      },
       `Hear ${clock(start_s, 1)}`,
     );
-  const remark = ({ message, times }) => html("li", {}, html("span", {}, message), player && times.map(listen));
+  const remark = ({ message, times }) =>
+    html("li", {}, html("span", {}, message), player && times.map(listen));
   return card(
     "feedback",
     "To work on",
@@ -29,7 +34,9 @@ export function feedbackCard({ feedback }, player) {
 export function readingCard({ reading, language }) {
   if (!reading) return null;
   const word = ({ text, status }) =>
-    status === "correct" ? `${text} ` : [html("mark", { class: status, title: READING_STATUSES[status] }, text), " "];
+    status === "correct"
+      ? `${text} `
+      : [html("mark", { class: status, title: READING_STATUSES[status] }, text), " "];
   const lists = { ...READING_STATUSES, inserted: "Added", repeated: "Repeated" };
   const slips = Object.entries(lists)
     .filter(([status]) => reading[status].length)
@@ -52,7 +59,11 @@ export function readingCard({ reading, language }) {
 export function intentCard({ intent, intent_confidence: confidence, slots }) {
   if (typeof confidence !== "number") return null;
   const found = intent === null ? "None recognised" : `${intent} (${percentage(confidence)} sure)`;
-  return card("intent", "What was meant", pairs([["Intent", found], ...slots.map(({ name, value }) => [name, value])]));
+  return card(
+    "intent",
+    "What was meant",
+    pairs([["Intent", found], ...slots.map(({ name, value }) => [name, value])]),
+  );
 }
 
 /** In a long recording, neighbouring stretches are averaged by their duration. */
@@ -66,7 +77,9 @@ export function overTimeCard({ stretches, scale }) {
     const score = total((part) => part.score) / total(() => 1);
     const height = `${(4 * (score - scale[0])) / (scale[1] - scale[0])}em`;
     const column = html("span", { class: "column", style: { height } });
-    columns.push(html("li", {}, html("strong", {}, points(score, scale)), column, ` ${clock(group[0].start_s)}`));
+    columns.push(
+      html("li", {}, html("strong", {}, points(score, scale)), column, ` ${clock(group[0].start_s)}`),
+    );
   }
   const note = "Each part's score is less certain than the whole recording's.";
   return card("over-time", "Score over time", html("ol", {}, columns), html("p", { class: "note" }, note));
@@ -84,6 +97,7 @@ export function measuresCard({ features, contributions, model, language }) {
 }
 
 function pairs(entries) {
-  const pair = ([name, value]) => html("div", {}, html("dt", {}, name), html("dd", { dir: "auto" }, String(value)));
+  const pair = ([name, value]) =>
+    html("div", {}, html("dt", {}, name), html("dd", { dir: "auto" }, String(value)));
   return entries.length > 0 && html("dl", {}, entries.map(pair));
 }

@@ -29,7 +29,11 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 export function icon(outline) {
-  return svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: outline }));
+  return svg(
+    "svg",
+    { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" },
+    svg("path", { d: outline }),
+  );
 }
 
 export function card(name, title, ...children) {

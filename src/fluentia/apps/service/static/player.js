@@ -42,7 +42,8 @@ export class Player {
     if (audioUrl) overview.append(this.#slider, this.#audio);
 
     // A hidden tab gets no animation frames, but still gets timeupdate.
-    for (const type of ["play", "pause", "timeupdate"]) this.#audio.addEventListener(type, () => this.#follow());
+    for (const type of ["play", "pause", "timeupdate"])
+      this.#audio.addEventListener(type, () => this.#follow());
     for (const type of ["play", "pause"]) this.#audio.addEventListener(type, () => this.#labelButton());
     this.#audio.addEventListener("error", () => {
       this.element.after(html("p", { class: "note" }, "This browser cannot play the recording's format."));

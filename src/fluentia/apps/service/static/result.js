@@ -1,17 +1,17 @@
-// One result, laid out. The HTML report inlines this module and those it imports: keep each import on one line.
+// One result, laid out. The HTML report inlines this module and those that it imports.
 
 import { feedbackCard, intentCard, measuresCard, overTimeCard, readingCard } from "./details.js";
 import { html } from "./dom.js";
 import { noScoreCard, scoreCard } from "./score.js";
 import { timelineView } from "./timeline.js";
 
-/** `result` is the service's JSON; `waveform` and `audioUrl` are optional. Returns `{element, player}`. */
-export function resultView({ result, waveform, audioUrl }) {
+/** `result` is the service's JSON, and the rest is optional. Returns `{element, player}`. */
+export function resultView({ result, waveform, audioUrl, comparison }) {
   const isScored = result.status === "scored";
   const timeline = isScored || waveform ? timelineView({ result, waveform, audioUrl }) : {};
   const cards = isScored
     ? [
-        scoreCard(result),
+        scoreCard(result, comparison),
         timeline.element,
         feedbackCard(result, audioUrl ? timeline.player : null),
         [readingCard, intentCard, overTimeCard, measuresCard].map((make) => make(result)),

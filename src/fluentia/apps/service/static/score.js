@@ -5,27 +5,44 @@ import { capitalised, outOf, points, range, sentence } from "./wording.js";
 
 const WARNING_ICON = "M12 4 2.5 20h19zM12 10v4.5M12 17.3v.2";
 
-export function scoreCard(result) {
+/** `comparison` is a sentence on the attempt before, if there was one. */
+export function scoreCard(result, comparison) {
   const { score, interval, scale, meaning, warnings } = result;
   const headline = html(
     "div",
     { class: "headline" },
     html("h2", {}, "Fluency"),
-    html("p", {}, html("strong", { class: "number" }, points(score, scale)), " ", html("span", {}, outOf(scale))),
+    html(
+      "p",
+      {},
+      html("strong", { class: "number" }, points(score, scale)),
+      " ",
+      html("span", {}, outOf(scale)),
+    ),
     meaning && html("p", { class: "meaning" }, capitalised(meaning)),
+    comparison && html("p", { class: "note change" }, comparison),
   );
   const certainty = html(
     "div",
     { class: "certainty" },
-    html("p", { class: "likely" }, "Raters would most likely give ", html("strong", {}, range(interval, scale))),
+    html(
+      "p",
+      { class: "likely" },
+      "Raters would most likely give ",
+      html("strong", {}, range(interval, scale)),
+    ),
     gauge(result),
-    html("p", { class: "ends", "aria-hidden": "true" }, scale.map((end) => html("span", {}, String(end)))),
+    html(
+      "p",
+      { class: "ends", "aria-hidden": "true" },
+      scale.map((end) => html("span", {}, String(end))),
+    ),
     html(
       "p",
       { class: "note" },
       warnings.length
         ? "With the warning above, the true score may lie outside this range."
-        : "A 90% interval: a panel's average falls inside it nine times in ten.",
+        : "A 90% interval, for speakers like those that the model learnt from.",
     ),
   );
   return html(
@@ -39,7 +56,8 @@ export function scoreCard(result) {
 }
 
 export function noScoreCard({ status, reason, warnings }) {
-  const advice = "Check that the right microphone is on, then say a full sentence, close to it, in a quiet place.";
+  const advice =
+    "Check that the right microphone is on, then say a full sentence, close to it, in a quiet place.";
   return html(
     "section",
     { class: "card no-score" },
@@ -63,7 +81,12 @@ export function gauge({ score, interval, scale }) {
 }
 
 export function caution(title, ...children) {
-  return html("div", { class: "caution" }, icon(WARNING_ICON), html("div", {}, html("h2", {}, title), children));
+  return html(
+    "div",
+    { class: "caution" },
+    icon(WARNING_ICON),
+    html("div", {}, html("h2", {}, title), children),
+  );
 }
 
 /** `entries` are [value, label] pairs. Those with no value are left out. */
@@ -78,7 +101,14 @@ export function wordsPerMinute(wordsPerS) {
 }
 
 function warningList(warnings) {
-  return warnings.length > 0 && html("ul", {}, warnings.map((warning) => html("li", {}, warning)));
+  return (
+    warnings.length > 0 &&
+    html(
+      "ul",
+      {},
+      warnings.map((warning) => html("li", {}, warning)),
+    )
+  );
 }
 
 function figures({ features, pauses, fillers, words, prosody }) {

@@ -17,7 +17,8 @@ export function timelineView({ result, waveform: measured, audioUrl }) {
   const waveform = measured && levelled(measured);
   const pieces = piecesOf(result);
   const marks = pieces.filter((piece) => piece.kind in PIECE_NAMES);
-  const lengthS = result.audio_s ?? (waveform ? waveform.peaks.length / waveform.perSecond : pieces.at(-1).end_s);
+  const lengthS =
+    result.audio_s ?? (waveform ? waveform.peaks.length / waveform.perSecond : pieces.at(-1).end_s);
   const player = new Player({ audioUrl, waveform, lengthS, marks });
 
   const views = pieces.map((piece) => pieceView(piece, waveform, result.language, Boolean(audioUrl)));
@@ -29,9 +30,12 @@ export function timelineView({ result, waveform: measured, audioUrl }) {
   if (audioUrl) connect(lines, views, pieces, player);
   else lines.tabIndex = 0; // so that a keyboard can scroll it
 
-  const hint = audioUrl ? "Choose any spot to hear it. Arrow keys move along." : "The sound is not included.";
+  const hint = audioUrl ? "Choose any spot to hear it." : "The sound is not included.";
   const footer = html("div", { class: "legend" }, legend(marks), html("p", { class: "note hint" }, hint));
-  return { player, element: card("timeline", "Timeline", player.element, pieces.length > 0 && [lines, footer]) };
+  return {
+    player,
+    element: card("timeline", "Timeline", player.element, pieces.length > 0 && [lines, footer]),
+  };
 }
 
 function pieceView(piece, waveform, language, isPlayable) {

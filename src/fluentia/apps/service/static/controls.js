@@ -1,0 +1,86 @@
+// The card with the prompt, the record button and the ways to give a file.
+
+import { fill, html, icon } from "./dom.js";
+
+const MICROPHONE_ICON = "M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0zM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5V21";
+const STOP_ICON = "M7 7h10v10H7z";
+const BUSY_ICON = "M12 4a8 8 0 1 0 8 8";
+const BUTTONS = {
+  idle: [MICROPHONE_ICON, "Record"],
+  starting: [BUSY_ICON, "Starting"],
+  recording: [STOP_ICON, "Stop"],
+  scoring: [BUSY_ICON, "Scoring"],
+};
+
+export class Controls {
+  #prompt = html("div", { class: "prompt" });
+  #live = html("div", { class: "live-place" });
+  #status = html("p", { class: "status", role: "status" });
+  #main;
+  #files;
+  #cancel;
+
+  constructor({ onpress, onfile, oncancel }) {
+    const picker = html("input", { type: "file", accept: "audio/*,video/webm,video/mp4", hidden: true });
+    picker.addEventListener("change", () => {
+      if (picker.files.length) onfile(picker.files[0]);
+      picker.value = ""; // or the same file could not be chosen twice
+    });
+    const choose = html(
+      "button",
+      { type: "button", class: "chip", onclick: () => picker.click() },
+      "Choose a file",
+    );
+    this.#files = html(
+      "p",
+      { class: "files" },
+      choose,
+      html("span", { class: "note" }, "or drop one here"),
+      picker,
+    );
+    this.#main = html("button", { type: "button", class: "main", onclick: onpress });
+    this.#cancel = html("button", { type: "button", class: "chip", onclick: oncancel }, "Cancel");
+    this.element = html(
+      "section",
+      { class: "card controls", "aria-label": "Recorder" },
+      html("slot", { name: "prompt" }, this.#prompt),
+      html("div", { class: "actions" }, this.#main, this.#status, this.#cancel, this.#files),
+      this.#live,
+    );
+    this.show("idle");
+  }
+
+  showPrompt(text, language) {
+    const passage = text && html("p", { class: "passage", lang: language, dir: "auto" }, text);
+    fill(this.#prompt, html("h2", {}, text ? "Read this aloud" : "Speak for a sentence or more"), passage);
+  }
+
+  /** `state` is a key of BUTTONS. */
+  show(state, status = "", live = null) {
+    const [outline, label] = BUTTONS[state];
+    this.element.dataset.state = state;
+    fill(this.#main, icon(outline), label);
+    // A disabled button would lose the keyboard's focus.
+    this.#main.setAttribute("aria-disabled", state === "starting" || state === "scoring");
+    this.#status.textContent = status;
+    this.#files.hidden = state !== "idle";
+    this.#cancel.hidden = state !== "scoring";
+    fill(this.#live, live);
+  }
+
+  focus() {
+    this.#main.focus();
+  }
+}
+
+/** A file dropped on `area` goes to `onfile`. Left alone, the browser would leave the page to show it. */
+export function acceptDrops(area, onfile) {
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    area.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      area.classList.toggle("dropping", type === "dragover");
+      if (type === "drop" && event.dataTransfer.files.length) onfile(event.dataTransfer.files[0]);
+    });
+  }
+}

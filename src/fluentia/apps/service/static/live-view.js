@@ -1,0 +1,57 @@
+// What a learner sees while speaking. None of it is announced: the microphone would record a screen reader.
+
+import { peakOf } from "./audio-data.js";
+import { fill, html } from "./dom.js";
+import { tiles, wordsPerMinute } from "./score.js";
+import { bars } from "./waveform.js";
+import { clock, points } from "./wording.js";
+
+const METER_BARS = 80;
+const METER_FULL = 12000; // of 32768
+const AUDIBLE = 100;
+const SILENCE_PATIENCE_S = 4;
+
+export class LiveView {
+  #clock = html("span", { class: "clock", role: "timer" }, clock(0));
+  #meter = html("div", { class: "meter" });
+  #figures = html("div");
+  #silence = html("p", { class: "silence", hidden: true }, "No sound is coming in. Is the microphone muted?");
+  #levels = Array(METER_BARS).fill(0);
+  #loudest = 0;
+  element = html(
+    "div",
+    { class: "live" },
+    html("div", { class: "level" }, this.#clock, this.#meter),
+    this.#silence,
+    this.#figures,
+  );
+
+  constructor() {
+    fill(this.#figures, tiles(["pauses", "words a minute", "rough score"].map((label) => ["–", label])));
+  }
+
+  hear(block, elapsedS) {
+    this.#levels = [...this.#levels.slice(1), peakOf(block)];
+    this.#loudest = Math.max(this.#loudest, this.#levels.at(-1));
+    this.#clock.textContent = clock(elapsedS);
+    this.#silence.hidden = this.#loudest >= AUDIBLE || elapsedS < SILENCE_PATIENCE_S;
+    fill(
+      this.#meter,
+      bars({ peaks: this.#levels, perSecond: 1, full: METER_FULL }, 0, METER_BARS, METER_BARS),
+    );
+  }
+
+  showProgress({ pauses, words_per_s: rate, score, scale }) {
+    const figures = [
+      [pauses.length, pauses.length === 1 ? "pause" : "pauses"],
+      [wordsPerMinute(rate) ?? "–", "words a minute"],
+      [score === null ? "–" : `≈ ${points(score, scale)}`, `rough score (${scale.join("–")})`],
+    ];
+    fill(this.#figures, tiles(figures));
+  }
+
+  showNoProgress() {
+    const note = "Live figures are not available. Keep going: the recording is scored when you stop.";
+    fill(this.#figures, html("p", { class: "note" }, note));
+  }
+}

@@ -1,0 +1,42 @@
+"""What a learner does on the page."""
+
+import re
+
+from playwright.sync_api import expect
+from recordings import EXAMPLE
+
+SENTENCE_S = 4  # the fake microphone's sentence has ended by then
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def recorded_for(page, seconds):
+    """Wait until the take holds that much sound, however slow the machine is."""
+    expect(page.get_by_role("timer")).not_to_have_text(re.compile(f"^0:0[0-{seconds - 1}]$"))
+
+
+def record(page, seconds):
+    button(page, "Record").click()
+    recorded_for(page, seconds)
+    button(page, "Stop").click()
+
+
+def choose_file(page, file=EXAMPLE):
+    with page.expect_file_chooser() as chooser:
+        button(page, "Choose a file").click()
+    chooser.value.set_files(file)
+
+
+def show_result(page, result):
+    """Score a file against a service that answers with `result`."""
+    page.route("**/v1/score", lambda route: route.fulfill(json=result), times=1)
+    announced = page.evaluate_handle("[new Promise(resolve => addEventListener('fluentia-result', resolve))]")
+    choose_file(page)
+    announced.evaluate("([event]) => event.then(() => null)")
+
+
+def heard(page):
+    page.locator(".score").wait_for()
+    return " ".join(page.locator(".piece.word").all_text_contents())

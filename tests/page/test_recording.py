@@ -1,0 +1,162 @@
+"""The microphone, and what becomes of a take when something fails."""
+
+import io
+import json
+import re
+
+import numpy as np
+import pytest
+import soundfile
+from page.chromium import watched_page
+from page.learner import SENTENCE_S, button, choose_file, heard, record, recorded_for, show_result
+from page.results import scored_result
+from playwright.sync_api import expect
+from recordings import TEXTS
+
+READY = json.dumps({"type": "ready"})
+
+
+def fake_stream(page, on_audio):
+    """A stream that gets ready, and then calls `on_audio(socket, block)` for each block."""
+
+    def answer(socket, message):
+        if isinstance(message, bytes):
+            on_audio(socket, message)
+        elif "sample_rate" in message:
+            socket.send(READY)
+
+    page.route_web_socket("**/v1/stream", lambda socket: socket.on_message(lambda sent: answer(socket, sent)))
+
+
+def saved_take(page):
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Save recording").click()
+    return soundfile.read(io.BytesIO(download.value.path().read_bytes()), dtype="int16")
+
+
+def test_a_reading_is_recorded_by_keyboard_and_scored_over_the_stream(page, page_server):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto("/")
+    page.get_by_label("Speak freely").focus()
+    for key in ("ArrowRight", "Tab", "Tab"):
+        page.keyboard.press(key)
+    page.keyboard.insert_text(TEXTS["sentence.opus"].replace("fresh", "fresh brown"))
+    page.keyboard.press("Tab")
+    page.keyboard.press("Space")
+    expect(page.locator(".live")).to_contain_text(re.compile(r"\d+ words a minute≈ \d"))
+    recorded_for(page, SENTENCE_S)
+    page.keyboard.press("Space")
+
+    assert "market" in heard(page)
+    expect(page.locator(".score")).to_be_focused()
+    assert "brown" in page.locator("mark").all_text_contents()
+    assert all(url.removeprefix("blob:").startswith(page_server.url) for url in requests)
+    assert not any(url.endswith("/v1/score") for url in requests)
+
+
+def test_a_take_outlives_a_dropped_stream_and_a_service_that_is_down(page):
+    streamed = []
+
+    def drop_after_a_second(socket, block):
+        streamed.append(block)
+        if len(streamed) == 10:
+            socket.close(code=1011)
+
+    fake_stream(page, drop_after_a_second)
+    page.route("**/v1/score", lambda route: route.abort(), times=1)
+    page.goto("/")
+    button(page, "Record").click()
+    expect(page.locator(".live")).to_contain_text("Keep going")
+    recorded_for(page, SENTENCE_S)
+    button(page, "Stop").click()
+    expect(page.locator(".unscored")).to_contain_text("The service cannot be reached")
+
+    samples, rate = saved_take(page)
+    assert 16_000 <= rate < 32_000
+    assert len(samples) >= SENTENCE_S * rate
+    assert samples.tobytes().startswith(b"".join(streamed))
+
+    show_result(page, scored_result())  # another attempt does not displace it
+    button(page, "Try again").click()
+    expect(page.locator(".attempts li")).to_have_count(2)
+    assert "market" in heard(page)
+    expect(page.locator(".unscored")).to_have_count(0)
+
+
+def test_a_final_for_part_of_the_take_is_not_shown(page):
+    early = json.dumps({"type": "final", "result": scored_result(score=1.0)})
+    fake_stream(page, lambda socket, _: socket.send(early))
+    page.route("**/v1/score", lambda route: route.fulfill(json=scored_result(score=7.0)))
+    page.goto("/")
+    record(page, 1)
+    expect(page.locator(".number")).to_have_text("7.0")
+
+
+def test_a_service_that_never_answers_can_be_cancelled_and_the_page_guards_the_take(page):
+    fake_stream(page, lambda socket, block: None)
+    page.goto("/")
+    record(page, 1)
+    button(page, "Cancel").click()
+    expect(page.locator(".unscored")).to_contain_text("Scoring was cancelled")
+    may_leave = "dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    assert not page.evaluate(may_leave)
+    button(page, "Discard").click()
+    assert page.evaluate(may_leave)
+
+
+def test_a_take_is_scored_at_the_time_limit_or_when_the_microphone_goes(page):
+    page.route("**/v1/score", lambda route: route.fulfill(json=scored_result()))
+    page.route_web_socket("**/v1/stream", lambda socket: socket.close())
+    page.goto("/")
+    tracks = page.evaluate_handle(
+        """() => {
+            const tracks = [], open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+            navigator.mediaDevices.getUserMedia = async options => {
+                const stream = await open(options);
+                tracks.push(...stream.getTracks());
+                return stream;
+            };
+            return tracks;
+        }"""
+    )
+    button(page, "Record").click()
+    button(page, "Stop").wait_for()
+    tracks.evaluate("([track]) => track.dispatchEvent(new Event('ended'))")
+    expect(page.get_by_role("alert")).to_contain_text("disconnected")
+
+    page.locator("fluentia-recorder").evaluate("recorder => recorder.setAttribute('max-seconds', 0.5)")
+    button(page, "Record").click()
+    expect(page.get_by_role("alert")).to_contain_text("time limit")
+    expect(page.locator(".attempts li")).to_have_count(2)
+    assert tracks.evaluate("tracks => tracks.map(track => track.readyState)") == ["ended", "ended"]
+
+
+def test_a_denied_microphone_is_explained_and_a_file_still_works(browser, page_server):
+    with watched_page(browser) as page:
+        page.goto(page_server.url)
+        button(page, "Record").click()
+        expect(page.get_by_role("alert")).to_contain_text("The microphone is blocked")
+        choose_file(page)
+        assert heard(page).startswith("Last summer")
+        expect(page.get_by_role("alert")).to_be_empty()
+
+
+@pytest.mark.parametrize(("hertz", "gain"), [(6_500, 1), (10_000, 0)])
+def test_lowering_the_rate_keeps_speech_and_stops_what_would_fold_back(page, hertz, gain):
+    page.goto("/")
+    samples = page.evaluate(
+        """async hertz => {
+            const context = new OfflineAudioContext(1, 24000, 48000);
+            await context.audioWorklet.addModule('/static/capture-worklet.js');
+            const capture = new AudioWorkletNode(context, 'fluentia-capture', {processorOptions: {step: 3}});
+            const tone = new OscillatorNode(context, {frequency: hertz});
+            tone.connect(new GainNode(context, {gain: 0.5})).connect(capture).connect(context.destination);
+            tone.start();
+            context.startRendering();
+            return new Promise(resolve => capture.port.onmessage = ({data}) => resolve([...data.block]));
+        }""",
+        hertz,
+    )
+    assert len(samples) == 1600
+    assert np.std(samples[100:]) * np.sqrt(2) / 16384 == pytest.approx(gain, abs=0.01)

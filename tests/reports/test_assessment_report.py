@@ -1,0 +1,126 @@
+import base64
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+from page.chromium import PHONE, chromium, overflows_sideways, spot_played, watched_page
+from page.results import MARKUP, fast_result, long_result, scored_result, unscorable_result, word
+from playwright.sync_api import expect
+from recordings import RATE, speech
+
+from fluentia.audio.decode import load_audio
+from fluentia.reports import assessment_report as report_module
+from fluentia.reports.assessment_report import assessment_report
+from fluentia.reports.embedded_audio import audio_url
+from fluentia.text.reading import compare_reading
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens a report from the disk, and checks afterwards that it asked for nothing else."""
+    path, requests = tmp_path / "report.html", []
+
+    def open_report(result, samples=None, **options):
+        path.write_text(assessment_report(result, samples), encoding="utf-8")
+        page = pages.enter_context(watched_page(browser, **options))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(path.as_uri())
+        return page
+
+    with ExitStack() as pages:
+        yield open_report
+    assert {url for url in requests if not url.startswith("data:")} == {path.as_uri()}
+
+
+def test_a_real_result_is_shown_and_a_click_plays_its_spot(opened, scorer):
+    prompt = "Last summer I visited my old grandmother in the countryside."
+    result = scorer.score(speech("answer"), RATE, text=prompt)
+    page = opened(result.to_dict(), speech("answer"))
+    expect(page.locator(".number")).to_have_text(f"{result.score:.1f}")
+    expect(page.locator(".piece.word")).to_have_text([word.text for word in result.words])
+    expect(page.locator(".shade")).to_have_count(len(result.pauses) + len(result.fillers))
+    expect(page.locator("mark.omitted")).to_have_text("old")
+    expect(page.locator(".intent")).to_have_count(0)
+    start_s = spot_played(page, page.locator(".piece.word").nth(9).click)
+    assert start_s == pytest.approx(result.words[9].start_s, abs=0.01)
+
+
+def test_every_users_text_stays_text(opened):
+    reading = compare_reading(f"{MARKUP} hello", ["hello"], duration_s=1).to_dict()
+    result = scored_result(
+        file=f"{MARKUP}\udce9.wav",
+        model=MARKUP,
+        meaning=MARKUP,
+        transcript=MARKUP,
+        words=[word(MARKUP, 0.5, 1.5)],
+        warnings=[MARKUP],
+        reading=reading,
+        intent=MARKUP,
+        intent_confidence=0.93,
+        slots=[{"name": "dish", "value": MARKUP}],
+    )
+    page, unscripted = opened(result, **PHONE), opened(result, java_script_enabled=False)
+    for place in ("h1", ".meaning", ".piece.word", ".caution", ".measures"):
+        expect(page.locator(place)).to_contain_text(MARKUP)
+    expect(page.locator(".passage")).to_contain_text("</script><img src=x")
+    expect(page.locator(".intent dd")).to_have_text([f"{MARKUP} (93% sure)", MARKUP])
+    assert not overflows_sideways(page)
+
+    summary = unscripted.locator("main").inner_text()
+    assert "would most likely give 5.31 to 7.48" in summary
+    assert summary.count(MARKUP) == 2  # the warning and the transcript
+    assert page.locator("img").count() == unscripted.locator("img").count() == 0
+
+
+def test_a_fast_result_shows_speech_and_pauses_but_no_word_measures(opened):
+    page = opened(fast_result(), speech("answer"))
+    expect(page.locator(".piece")).to_have_text(["0:00.5", "0.9 s", "0:02.4", "1.0 s", "0:04.0", "0:05.0"])
+    expect(page.locator(".tiles li")).to_have_text(["2 pauses", "1.0 s longest pause", "5.5 s speaking time"])
+
+
+@pytest.mark.parametrize("samples", [None, np.zeros(RATE, np.float32), np.zeros(1, np.float32)])
+def test_an_unscorable_result_gives_its_reason_and_no_number(opened, samples):
+    page = opened(unscorable_result(), samples)
+    expect(page.locator(".no-score")).to_contain_text("There is no speech.")
+    expect(page.locator(".number")).to_have_count(0)
+    expect(page.locator("audio")).to_have_count(int(samples is not None))
+
+
+def test_a_long_timeline_scrolls_on_screen_and_is_whole_on_paper(opened):
+    page = opened(long_result(minutes=5))
+    expect(page.locator(".piece.word")).to_have_count(250)
+    expect(page.locator(".over-time li")).to_have_count(10)
+    is_cut = "lines => lines.scrollHeight > lines.clientHeight + 5"
+    assert page.locator(".pieces").evaluate(is_cut)
+    page.emulate_media(media="print")
+    assert not page.locator(".pieces").evaluate(is_cut)
+
+
+def test_the_embedded_sound_is_small_and_in_time():
+    samples = speech("passage")
+    url = audio_url(samples)
+    assert len(url) < 4100 * len(samples) / RATE
+    decoded = load_audio(base64.b64decode(url.partition(",")[2])).samples
+    assert np.corrcoef(samples, decoded[: len(samples)])[0, 1] > 0.9
+
+
+def test_sound_is_left_out_of_a_very_long_report_but_the_waveform_is_not(opened, monkeypatch):
+    monkeypatch.setattr(report_module, "LONGEST_EMBEDDED_S", 5)
+    page = opened(scored_result(), speech("answer"))
+    expect(page.locator(".timeline")).to_contain_text("The sound is not included")
+    expect(page.locator("audio, button")).to_have_count(0)
+    assert page.locator(".overview path").evaluate("path => path.getBBox().height") > 50
+
+
+def test_exports_need_no_optional_package():
+    extras = "{'matplotlib', 'scipy', 'torch', 'fastapi'}"
+    check = f"import sys, fluentia.apps.exports; sys.exit(list({extras} & set(sys.modules)) or None)"
+    subprocess.run([sys.executable, "-c", check], check=True)
