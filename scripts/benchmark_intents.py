@@ -1,0 +1,198 @@
+"""The tables of docs/intents.md: Snips, trained on clean text, and tested on clean and recognised text.
+
+    python scripts/benchmark_intents.py DATA WORK --jobs 14
+
+DATA holds snips/{train,valid,test}.csv (text, slots, intent, asr_text), meetings_{train,val,test}.txt.gz in
+punctuation/, and speechocean762/{train,test}/recordings.csv. Encoders and each run's figures are kept in
+WORK, and a second call does only what is missing. It needs a GPU, or hours.
+"""
+
+import argparse
+import json
+import multiprocessing
+from collections.abc import Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+from statistics import mean, stdev
+
+import torch
+from intent_measures import (
+    accuracy,
+    commonest_confusions,
+    mean_reciprocal_rank,
+    refused,
+    semantic_error_rate,
+    understand_all,
+)
+from markdown_table import show
+from rebuild_phoneme_encoder import read_lines, rebuild
+
+from fluentia.files import write_text
+from fluentia.tables import read_table
+from fluentia.text.intents import Example, IntentOptions, PretrainingOptions, pretrain_encoder, read_examples
+from fluentia.text.intents.finetuning import fine_tune
+from fluentia.text.intents.words import split_sentences
+
+SEEDS = (0, 1, 2)
+UNRELATED_COUNT = 500
+PLAIN = PretrainingOptions.encoder
+DEFAULT = IntentOptions()
+PAPER = IntentOptions(encoder=PLAIN, phoneme_weight=0, mishearing=0, refuse=False)
+PRETRAINED = ("words", "joint")
+
+
+@dataclass(frozen=True)
+class Setup:
+    name: str
+    options: IntentOptions
+    examples_each: int | None = None
+    intent_count: int = 7
+
+
+SETUPS = (
+    Setup("plain encoder", PAPER),
+    Setup("+ masked-word training", replace(PAPER, encoder="words")),
+    Setup("+ joint pre-training", replace(PAPER, encoder="joint")),
+    Setup("+ phoneme fine-tuning", replace(PAPER, encoder="joint", phoneme_weight=DEFAULT.phoneme_weight)),
+    Setup("plain encoder + mishearing", replace(PAPER, mishearing=DEFAULT.mishearing)),
+    Setup("default", DEFAULT),
+    Setup("7 intents, 20 examples each", DEFAULT, 20),
+    Setup("3 intents, 20 examples each", DEFAULT, 20, 3),
+    Setup("1 intent, 20 examples", DEFAULT, 20, 1),
+    Setup("7 intents, 20 each, plain encoder", PAPER, 20),
+)
+
+
+@dataclass(frozen=True)
+class Data:
+    train: list[Example]
+    test: list[Example]
+    texts: dict[str, list[str]]  # of the test examples, clean and recognised
+    unrelated: dict[str, list[str]]
+    confusions: list[tuple[str, str]]
+
+
+def read_data(folder: Path, split: str) -> Data:
+    def column(file: str, name: str) -> list[str]:
+        table = read_table(folder / file)
+        return table.column(table.require(name))
+
+    meetings = read_lines(folder / "punctuation" / f"meetings_{'test' if split == 'test' else 'val'}.txt.gz")
+    unrelated = {
+        "meetings": [" ".join(words) for words in split_sentences(meetings)],
+        "learners": column(f"speechocean762/{'test' if split == 'test' else 'train'}/recordings.csv", "text"),
+    }
+    return Data(
+        read_examples(folder / "snips/train.csv"),
+        read_examples(folder / f"snips/{split}.csv"),
+        {"clean": column(f"snips/{split}.csv", "text"), "asr": column(f"snips/{split}.csv", "asr_text")},
+        {name: Random(0).sample(sorted(set(texts)), UNRELATED_COUNT) for name, texts in unrelated.items()},
+        commonest_confusions(column("snips/valid.csv", "text"), column("snips/valid.csv", "asr_text")),
+    )
+
+
+def training_examples(train: list[Example], setup: Setup, seed: int) -> list[Example]:
+    """With fewer than all intents, each seed has others."""
+    if setup.examples_each is None:
+        return train
+    names = sorted({str(example.intent) for example in train})
+    chosen = [names[(2 * seed + 1 + step) % len(names)] for step in range(setup.intent_count)]
+    groups = ([example for example in train if example.intent == name] for name in chosen)
+    return [example for group in groups for example in Random(seed).sample(group, setup.examples_each)]
+
+
+def measure(data: Data, setup: Setup, options: IntentOptions, result: Path) -> None:
+    network = fine_tune(training_examples(data.train, setup, options.seed), options)
+    known = [at for at, example in enumerate(data.test) if example.intent in network.labels.intents]
+    examples = [data.test[at] for at in known]
+    figures = {}
+    for name, texts in data.texts.items():
+        found = understand_all(network, [texts[at] for at in known])
+        figures[f"{name} accuracy"] = accuracy(examples, found)
+        figures[f"{name} SemER"] = semantic_error_rate(examples, found)
+        figures[f"{name} kept"] = 100 - refused(found)
+    others = [text for at, text in enumerate(data.texts["clean"]) if at not in known]
+    for name, texts in (data.unrelated | {"other requests": others}).items():
+        if texts and options.refuse:
+            figures[f"{name} refused"] = refused(understand_all(network, texts))
+    if setup.examples_each is None:
+        words = {word for example in data.train for word in example.words}
+        figures["MRR"] = mean_reciprocal_rank(network, data.confusions, words)
+    write_text(result, json.dumps(figures))
+    print(result.stem, {name: round(figure, 3) for name, figure in figures.items()}, flush=True)
+
+
+def result_file(args: argparse.Namespace, setup: Setup, seed: int) -> Path:
+    return Path(args.work) / args.split / f"{setup.name} {seed}.json"
+
+
+def run_missing(args: argparse.Namespace, data: Data) -> None:
+    meetings = args.data / "punctuation/meetings_train.txt.gz"
+    pretraining = PretrainingOptions(steps=args.steps or PretrainingOptions.steps)
+    # A small encoder leaves a GPU mostly idle, so many runs share it.
+    context = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(args.jobs, context, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+        encoders: dict[str, Future[dict[str, float]]] = {}
+        if args.rebuild:
+            encoders[DEFAULT.encoder] = pool.submit(rebuild, meetings, pretraining)
+        for name in PRETRAINED:
+            if not (args.work / name).exists():
+                options = replace(pretraining, objective=name)
+                encoders[name] = pool.submit(
+                    pretrain_encoder, read_lines(meetings), args.work / name, options
+                )
+        runs = []
+        for setup in sorted(SETUPS, key=lambda setup: setup.options.encoder in encoders):
+            encoder = setup.options.encoder
+            if encoder in encoders:
+                print(encoder, encoders.pop(encoder).result(), flush=True)
+            encoder = str(args.work / encoder) if encoder in PRETRAINED else encoder
+            for seed in SEEDS:
+                if not (result := result_file(args, setup, seed)).exists():
+                    tuning = replace(setup.options, encoder=encoder, seed=seed, steps=args.steps)
+                    runs.append(pool.submit(measure, data, setup, tuning, result))
+        for run in runs:
+            run.result()
+
+
+def show_table(args: argparse.Namespace, title: str, setups: Sequence[Setup], columns: Sequence[str]) -> None:
+    def cell(setup: Setup, column: str) -> str:
+        runs = [json.loads(result_file(args, setup, seed).read_bytes()) for seed in SEEDS]
+        values = [figures[column] for figures in runs if column in figures]
+        digits = 3 if column == "MRR" else 1
+        return f"{mean(values):.{digits}f} ± {stdev(values):.{digits}f}" if values else ""
+
+    rows = [[setup.name, *(cell(setup, column) for column in columns)] for setup in setups]
+    show(f"{title}, on the {args.split} split", ["", *columns], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--split", choices=("valid", "test"), default="test", help="choose settings on valid")
+    parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
+    parser.add_argument("--rebuild", action="store_true", help="pre-train the shipped encoder again too")
+    parser.add_argument("--steps", type=int, help="cut all training short, to try the script")
+    args = parser.parse_args()
+    data = read_data(args.data, args.split)
+    print("Confusions:", ", ".join(f"{said} → {heard}" for said, heard in data.confusions))
+    run_missing(args, data)
+
+    understood = ["clean accuracy", "asr accuracy", "clean SemER", "asr SemER"]
+    show_table(args, "All examples", [one for one in SETUPS if not one.examples_each], [*understood, "MRR"])
+    show_table(args, "Few examples", [one for one in SETUPS if one.examples_each], understood)
+    refusals = ["clean kept", "asr kept", "meetings refused", "learners refused", "other requests refused"]
+    show_table(args, "None", [one for one in SETUPS if one.options.refuse], refusals)
+    print(
+        "\nOn",
+        torch.cuda.get_device_name() if torch.cuda.is_available() else "a CPU",
+        "with torch",
+        torch.__version__,
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+import numpy as np
+
+from fluentia.text.intents import Slot
+from fluentia.text.intents.labels import Labels
+from fluentia.text.intents.words import find_words
+
+LABELS = Labels({"book": ["time"], "order": ["dish"]}, least_similarity=0.5)
+TEXT = "green tea coffee"
+
+
+def interpret(similarities, tag_scores):
+    """The tags are: outside, dish begins, dish goes on, time begins, time goes on."""
+    return LABELS.interpret(TEXT, find_words(TEXT), np.array(similarities), np.array(tag_scores))
+
+
+def test_a_slot_cannot_go_on_before_it_has_begun():
+    found = interpret([0.1, 0.9], [[2, 1, 0, 0, 0], [0, 0, 5, 0, 0], [0, 3, 1, 0, 0]])
+    assert found.slots == (Slot("dish", "green tea"), Slot("dish", "coffee"))
+
+
+def test_only_the_slots_of_the_intent_are_given():
+    found = interpret([0.9, 0.1], [[1, 9, 0, 0, 0], [1, 0, 9, 0, 0], [0, 9, 0, 1, 0]])
+    assert (found.intent, found.slots) == ("book", (Slot("time", "coffee"),))
+
+
+def test_what_is_far_from_every_intent_is_none_without_slots():
+    found = interpret([-0.5, 0.49], [[0, 9, 0, 0, 0]] * 3)
+    assert (found.intent, found.slots) == (None, ())
+    assert 0.4 < found.confidence < 0.5
