@@ -1,7 +1,9 @@
 """Every way to say no, as a status code with a reason."""
 
 import logging
-from collections.abc import Mapping
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from http import HTTPStatus
 
 from starlette.responses import JSONResponse
@@ -47,6 +49,16 @@ def as_refusal(error: Exception) -> Refusal:
         return Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "the service cannot load a model: see its log")
     logger.error("fluentia: a request failed unexpectedly", exc_info=error)
     return Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "unexpected failure: see the service's log")
+
+
+@contextmanager
+def dropping_audio() -> Iterator[None]:
+    """An error's frames hold the recording, and in a cycle would keep it until a garbage collection."""
+    try:
+        yield
+    except Exception as error:
+        traceback.clear_frames(error.__traceback__)
+        raise
 
 
 def too_large(max_mb: float) -> Refusal:

@@ -17,7 +17,7 @@ from fluentia.apps.service.deadlines import now
 from fluentia.apps.service.messages import Start, check_end, parse_start
 from fluentia.apps.service.metrics import CLIENT_LEFT
 from fluentia.apps.service.pcm import PcmBuffer
-from fluentia.apps.service.refusals import ClientLeft, Refusal, as_refusal
+from fluentia.apps.service.refusals import ClientLeft, Refusal, as_refusal, dropping_audio
 from fluentia.apps.service.running import RunningScore
 from fluentia.apps.service.service import Service
 
@@ -45,7 +45,7 @@ class Stream:
             start = parse_start(await self._receive())
             check_key(self._service.settings, self._socket.headers, start.api_key)
             self._service.check_open()
-            with self._service.streams.take():  # after the key, so that strangers hold no places
+            with self._service.streams.take(), dropping_audio():  # after the key: strangers hold no places
                 await self._converse(start)
         except (ClientLeft, WebSocketDisconnect):
             code = CLIENT_LEFT

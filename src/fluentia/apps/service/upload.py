@@ -11,14 +11,15 @@ from fluentia.apps.service.access import check_key
 from fluentia.apps.service.capacity import unless_left
 from fluentia.apps.service.form import check_headers, read_upload
 from fluentia.apps.service.metrics import CLIENT_LEFT
-from fluentia.apps.service.refusals import ClientLeft, as_refusal
+from fluentia.apps.service.refusals import ClientLeft, as_refusal, dropping_audio
 from fluentia.apps.service.service import Service
 from fluentia.audio.decode import check_file
 
 
 async def answer_upload(service: Service, request: Request) -> Response:
     try:
-        response = await _score(service, request)
+        with dropping_audio():
+            response = await _score(service, request)
     except ClientLeft:
         response = Response(status_code=CLIENT_LEFT)
     except Exception as error:
