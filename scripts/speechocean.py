@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fluentia.raters import Ratings, read_ratings
 from fluentia.training.corpus import read_corpus
-from fluentia.training.recording import Corpus
+from fluentia.training.recording import Corpus, Recording
 
 ADULT_AGE = 18
 
@@ -37,11 +37,12 @@ def read_split(folder: Path) -> Corpus:
 
 def split_ratings(folder: Path, aspect: str = "fluency") -> Ratings:
     """`aspect` is fluency or prosody."""
-    file = ratings_file(folder, aspect)
-    ratings = read_ratings(
-        file, aspect="prosodic" if (aspect, file.suffix) == ("prosody", ".json") else aspect
-    )
-    in_split = {
-        recording.id for recording in read_split(folder).recordings
-    }  # the JSON file rates both splits
+    ratings = read_ratings(ratings_file(folder, aspect), aspect=aspect)  # the JSON file rates both splits
+    in_split = {recording.id for recording in read_split(folder).recordings}
     return ratings.select(name for name in ratings.ids if name in in_split)
+
+
+def spread_sample(source: str | Path, count: int) -> tuple[Recording, ...]:
+    """Evenly spaced recordings, so that every speaker has a share."""
+    recordings = read_corpus(source).recordings
+    return recordings[:: max(len(recordings) // count, 1)][:count]

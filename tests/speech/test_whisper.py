@@ -29,7 +29,7 @@ def test_int8_graphs_follow_the_float_model():
     samples, folder = speech("sentence"), converted_folder(ASR)
     encoder, decoder = Encoder(folder), Decoder(folder, "en")
     full = encoder.encode(samples, layers=[3, 6], full_window=True)
-    decoding = decoder.decode(full)
+    decoding = decoder.decode(full, 60)
     mel = log_mel(samples, 80)
     mel = torch.from_numpy(np.pad(mel, [(0, 0), (0, 3000 - mel.shape[1])], constant_values=SILENCE))[None]
     with torch.no_grad():
@@ -40,7 +40,7 @@ def test_int8_graphs_follow_the_float_model():
         theirs = reference.encoder_hidden_states[layer][0, : full.steps].numpy()
         assert np.linalg.norm(full.layers[:, index] - theirs) < 0.15 * np.linalg.norm(theirs)
     assert reference.logits[0, 1:].argmax(-1).tolist() == [*decoding.tokens, 50256]
-    assert decoder.decode(encoder.encode(samples)).tokens == decoding.tokens, (
+    assert decoder.decode(encoder.encode(samples), 60).tokens == decoding.tokens, (
         "the short window hears the same"
     )
 

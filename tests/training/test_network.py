@@ -7,12 +7,14 @@ import pytest
 import torch
 
 from fluentia import UsageError
+from fluentia.devices import pick_device
 from fluentia.scoring.heads import CLASSES, Network
 from fluentia.training import network
 from fluentia.training.additive import ADDITIVE_FEATURES, fit_additive
 from fluentia.training.batches import Examples
 from fluentia.training.extraction import Example
-from fluentia.training.network import Recipe, fit_network, pick_device
+from fluentia.training.network import fit_network
+from fluentia.training.recipe import Recipe
 from fluentia.training.views import View
 
 COUNT = 300

@@ -9,6 +9,7 @@ from fluentia.wording import clock, counted
 
 COMPARED_FEATURES = (
     "hesitation_ratio",
+    "mid_clause_pauses_per_min",
     "articulation_rate",
     "mean_length_of_run",
     "repetitions_per_min",
@@ -38,7 +39,9 @@ def give_feedback(
     remarks = []
 
     def above(name: str, least: float) -> bool:
-        return features[name] > max(fluent_ranges[name][2], least)
+        return (
+            name in features and name in fluent_ranges and features[name] > max(fluent_ranges[name][2], least)
+        )
 
     def below(name: str) -> bool:
         return features[name] < fluent_ranges[name][0]
@@ -56,6 +59,17 @@ def give_feedback(
             "hesitation_ratio",
             "Hesitations take {value:.0%} of the time; for fluent speakers, {fluent:.0%}. Worst: {times}.",
             [pause for hesitation_s, pause in ranked if hesitation_s],
+        )
+    # Fluent speakers pause inside a clause too, so once hesitations are a fault any such pause is named.
+    if above("mid_clause_pauses_per_min", _LEAST_RATE_PER_MIN) or (
+        remarks and "mid_clause_pauses_per_min" in fluent_ranges and features.get("mid_clause_pause_count")
+    ):
+        inside = [pause for pause in timeline.pauses if pause.position == "mid_clause"]
+        remark(
+            "mid_clause_pauses_per_min",
+            f"{counted(len(inside), 'pause')} inside a clause, where listeners notice pauses most: "
+            "{times}. Try to pause where a comma or a period would be.",
+            sorted(inside, key=lambda pause: -pause.duration_s),
         )
     if below("articulation_rate"):
         remark(

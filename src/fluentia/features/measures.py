@@ -1,11 +1,12 @@
 """The named fluency features of a timeline. docs/features.md defines each one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from fluentia.audio import Floats
-from fluentia.features.timeline import LONG_PAUSE_S, PAUSE_S, Pause, Timeline
+from fluentia.features.clauses import clause_measures
+from fluentia.features.timeline import LONG_PAUSE_S, Timeline
 from fluentia.text.repetitions import find_repetitions
 from fluentia.text.spoken import spoken_words
 from fluentia.text.syllables import count_syllables
@@ -13,6 +14,15 @@ from fluentia.text.syllables import count_syllables
 BREATH_S = 0.8  # a pause this long between sentences is no hesitation
 _SENTENCE_ENDS = tuple(".?!。？！؟।")  # noqa: RUF001
 _FEWEST_PITCH_FRAMES = 10
+_SIGNAL_FEATURES = (
+    *("duration_s", "acoustic_articulation_rate", "phonation_ratio"),
+    *(
+        f"{kind}{name}"
+        for kind in ("pause", "long_pause")
+        for name in ("_count", "s_per_min", "_mean_s", "_max_s")
+    ),
+    "pitch_range_semitones",
+)
 
 
 def measure(timeline: Timeline, pitch_hz: Floats, nucleus_count: int) -> dict[str, float]:
@@ -45,19 +55,33 @@ def measure(timeline: Timeline, pitch_hz: Floats, nucleus_count: int) -> dict[st
         "fillers_per_min": len(timeline.fillers) / minutes,
         "pitch_range_semitones": _pitch_range(pitch_hz),
         "recogniser_confidence": float(np.mean(confidences)) if confidences else 0.0,
+        **clause_measures(timeline),
     }
+
+
+def without_words(features: Mapping[str, float]) -> dict[str, float]:
+    """Those that the signal alone gives."""
+    return {name: features[name] for name in _SIGNAL_FEATURES}
+
+
+def hesitation(features: Mapping[str, float]) -> float:
+    """`hesitation_ratio`. With no words to show the sentences, the longest pause is taken to end one."""
+    if "hesitation_ratio" in features:
+        return features["hesitation_ratio"]
+    return max(
+        1 - features["phonation_ratio"] - min(features["pause_max_s"], BREATH_S) / features["duration_s"], 0
+    )
 
 
 def hesitations_s(timeline: Timeline) -> list[float]:
     """How much of each pause is hesitation: all of it, or after a sentence what goes past a breath."""
-    ends_s = [word.end_s for word in timeline.words]
 
-    def allowance_s(pause: Pause) -> float:
-        before = int(np.searchsorted(ends_s, pause.start_s + PAUSE_S / 2)) - 1
+    def allowance_s(before: int) -> float:
         text = timeline.words[before].text if before >= 0 else ""
         return BREATH_S if text.endswith(_SENTENCE_ENDS) and not text.endswith("..") else 0.0
 
-    return [max(pause.duration_s - allowance_s(pause), 0.0) for pause in timeline.pauses]
+    placed = zip(timeline.pauses, timeline.words_before_pauses(), strict=True)
+    return [max(pause.duration_s - allowance_s(before), 0.0) for pause, before in placed]
 
 
 def _pause_measures(name: str, lengths_s: Sequence[float], minutes: float) -> dict[str, float]:

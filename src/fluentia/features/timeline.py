@@ -1,5 +1,6 @@
 """What was said, and when. Times are seconds from the start of the recording."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -46,6 +47,11 @@ class Timeline(Span):
     words: tuple[Word, ...] = ()
     fillers: tuple[Filler, ...] = ()
     language: str = "en"
+
+    def words_before_pauses(self) -> list[int]:
+        """For each pause, the index of the last word before it, or -1."""
+        ends_s = [word.end_s for word in self.words]
+        return [bisect_left(ends_s, pause.start_s + PAUSE_S / 2) - 1 for pause in self.pauses]
 
 
 def joined(parts: Sequence[Timeline]) -> Timeline:

@@ -10,6 +10,8 @@ from fluentia.tables import header_key, is_missing, read_text
 from fluentia.tables.cells import clean_cell
 from fluentia.wording import listing
 
+_PROSODY = ("prosody", "prosodic")  # the corpus writes the second
+
 
 class _Object(list[tuple[str, Any]]):
     """A JSON object as its pairs, so that an id given twice is seen and not overwritten."""
@@ -24,10 +26,10 @@ def read_scores_detail(path: StrPath, *, aspect: str) -> tuple[ScoreCells, list[
     if not isinstance(document, _Object) or not all(isinstance(entry, _Object) for _, entry in document):
         raise DataError(f'{path} is not shaped like {{"id": {{"{aspect}": [8, 9, 7]}}, ...}}.')
 
-    wanted = header_key(aspect)
+    wanted = _PROSODY if header_key(aspect) in _PROSODY else (header_key(aspect),)
     ids, raters, texts = [], [], []
     for recording, entry in document:
-        for scores in (value for key, value in entry if header_key(key) == wanted):
+        for scores in (value for key, value in entry if header_key(key) in wanted):
             for position, score in enumerate(scores if type(scores) is list else [scores], start=1):
                 if not is_missing(text := clean_cell(str(score))):
                     ids.append(clean_cell(recording))

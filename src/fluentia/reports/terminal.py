@@ -51,17 +51,17 @@ def _rows(assessment: Assessment) -> Iterator[tuple[str, str]]:
         yield "Warning", warning
     if assessment.prosody is not None:
         yield "Prosody", f"{assessment.prosody:.1f}"
-    yield (
-        "Rate",
-        (
-            f"{60 * features['words_per_s']:.0f} words a minute, "
-            f"{features['syllables_per_s']:.1f} syllables a second, "
-            f"over {features['duration_s']:.1f} s"
-        ),
-    )
+    yield "Rate", f"{_rate(assessment)}, over {features['duration_s']:.1f} s"
     longest = f", the longest {features['pause_max_s']:.1f} s" if assessment.pauses else ""
-    yield "Pauses", f"{len(assessment.pauses) or 'none'}{longest}"
-    yield "Transcript", marked_transcript(assessment)
+    inside = features.get("mid_clause_pause_count") if assessment.pauses else None
+    placed = "" if inside is None else f"; {inside or 'none'} inside a clause"
+    yield "Pauses", f"{len(assessment.pauses) or 'none'}{longest}{placed}"
+    if not assessment.fast:
+        yield "Transcript", marked_transcript(assessment)
+    if assessment.intent_confidence is not None:
+        slots = "".join(f"; {slot.name}: {slot.value}" for slot in assessment.slots)
+        known = f"{assessment.intent} ({assessment.intent_confidence:.0%} sure){slots}"
+        yield "Intent", "none fits" if assessment.intent is None else known
     if len(assessment.stretches) > 1:
         yield "Over time", _over_time(assessment)
     if assessment.reading:
@@ -73,6 +73,14 @@ def _rows(assessment: Assessment) -> Iterator[tuple[str, str]]:
             "Points",
             ", ".join(f"{name} {points:+.2f}" for name, points in assessment.contributions.items()),
         )
+
+
+def _rate(assessment: Assessment) -> str:
+    features = assessment.features
+    if assessment.fast:
+        return f"{features['acoustic_articulation_rate']:.1f} syllables a second between pauses"
+    words, syllables = 60 * features["words_per_s"], features["syllables_per_s"]
+    return f"{words:.0f} words a minute, {syllables:.1f} syllables a second"
 
 
 def _over_time(assessment: Assessment) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from fluentia.features.feedback import Feedback
 from fluentia.features.timeline import Filler, Pause, Span, Word
 from fluentia.text.reading import Reading
+from fluentia.text.understanding import Slot
 
 Status = Literal["scored", "unscorable", "error"]
 
@@ -40,6 +41,11 @@ class Assessment:
     contributions: Mapping[str, float] | None = None
     reading: Reading | None = None
     warnings: tuple[str, ...] = ()
+    audio_s: float | None = None
+    fast: bool = False
+    intent: str | None = None
+    intent_confidence: float | None = None
+    slots: tuple[Slot, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values: exactly what `fluentia score --json` prints."""

@@ -44,7 +44,8 @@ def cautions(
         yield "The recording is heavily clipped, so the score is less reliable. Record at a lower level."
     if analysis.snr_db < _NOISY_SNR_DB:
         yield "There is heavy background noise, so the score is less reliable. Record somewhere quieter."
-    if speech_s < _LITTLE_SPEECH_S or features["syllable_count"] < _FEW_SYLLABLES:
+    syllables = features.get("syllable_count", round(features["acoustic_articulation_rate"] * speech_s))
+    if speech_s < _LITTLE_SPEECH_S or syllables < _FEW_SYLLABLES:
         yield (
             f"There is very little speech ({speech_s:.1f} s), so the score is a rough guide. "
             "Record a full sentence."
@@ -54,7 +55,7 @@ def cautions(
             f"{analysis.other_sound_s:.0f} s of sound had no words, and was taken for silence. "
             "Between words, that counts as a pause."
         )
-    if features["recogniser_confidence"] < _UNSURE_CONFIDENCE:
+    if features.get("recogniser_confidence", 1) < _UNSURE_CONFIDENCE:
         yield (
             "The words were hard to recognise, so the transcript, the rates and the score may be wrong. "
             f"If the language is not '{language}', state it with --language."

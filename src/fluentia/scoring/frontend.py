@@ -1,7 +1,8 @@
 """From samples to everything that a network may look at. Scoring and training both go through here."""
 
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -10,13 +11,16 @@ from fluentia.audio.activity import Activity, find_speech
 from fluentia.audio.masks import gaps, spans, to_frames
 from fluentia.audio.stretches import Stretch, halve, plan_stretches
 from fluentia.audio.vowels import held_vowels, syllable_nuclei
+from fluentia.cores import map_on_cores
 from fluentia.errors import UsageError
-from fluentia.features.measures import measure
+from fluentia.features.clauses import with_positions
+from fluentia.features.measures import measure, without_words
 from fluentia.features.timeline import PAUSE_S, Filler, Pause, Span, Timeline, Word, joined
-from fluentia.speech.checkpoint import converted_folder
-from fluentia.speech.encoder import FRAMES_PER_STEP, Encoder
+from fluentia.scoring.backends import Backend
+from fluentia.speech.encoder import FRAMES_PER_STEP
 from fluentia.speech.languages import recogniser_for
 from fluentia.speech.recogniser import NON_SPEECH_LIMIT, Recogniser, Transcription
+from fluentia.text.punctuation import Punctuator
 
 # Raise it when a change to audio/, speech/ or features/ moves what a network is given.
 FRONT_END_VERSION = 1
@@ -61,19 +65,23 @@ class _Heard:
 
 
 class FrontEnd:
+    """A `fast` one stops at the decoder's verdict on whether a stretch is speech, and writes no words."""
+
     def __init__(
-        self, settings: FrontEndSettings, *, language: str | None = None, threads: int | None = None
+        self, settings: FrontEndSettings, backend: Backend, *, language: str | None = None, fast: bool = False
     ) -> None:
-        self._layers = settings.layers
+        self._layers, self._fast = settings.layers, fast
         self._language = language or settings.language
+        self._stretches_at_once = backend.stretches_at_once
         asr = recogniser_for(self._language, settings.asr)
-        self._recogniser = Recogniser(converted_folder(asr), self._language, threads=threads)
+        self._recogniser = Recogniser(backend.decoder(asr, self._language))
+        self._word_encoder = self._encoder = backend.encoder(asr)
         # A network knows one encoder's vectors, so in another language it runs beside the recogniser's.
-        self._encoder = self._recogniser.encoder
         if asr != settings.asr and self._layers:
-            self._encoder = Encoder(converted_folder(settings.asr), threads=threads)
+            self._encoder = backend.encoder(settings.asr)
         if not set(self._layers) <= set(range(1, self._encoder.config["encoder_layers"] + 1)):
             raise UsageError(f"{settings.asr} has no encoder layers {list(self._layers)}")
+        self._punctuator = Punctuator(threads=1) if self._language == "en" and not fast else None
 
     def analyse(self, samples: Samples) -> Analysis | NoSpeech:
         activity = find_speech(samples)
@@ -84,10 +92,11 @@ class FrontEnd:
             )
         speech = activity.speech.copy()
         nuclei = syllable_nuclei(activity.contours.bands, speech)
+        hear = partial(self._hear, recording=samples, activity=activity, nuclei=nuclei)
         heard = []
-        for planned in plan_stretches(activity):
-            for part in self._hear(planned, samples, activity, nuclei):
-                if part.transcription.words or part.transcription.fillers:
+        for parts in map_on_cores(hear, plan_stretches(activity), threads=self._stretches_at_once):
+            for part in parts:
+                if part.transcription.has_words or part.transcription.fillers:
                     heard.append(part)
                 else:
                     speech[part.stretch.start : part.stretch.end] = False
@@ -95,18 +104,19 @@ class FrontEnd:
         # Given many stretches of music, Whisper takes one for speech sooner or later.
         doubt_limit = NON_SPEECH_LIMIT / 2 if other_sound_s else NON_SPEECH_LIMIT
         if not any(
-            part.transcription.words and part.transcription.non_speech <= doubt_limit for part in heard
+            part.transcription.has_words and part.transcription.non_speech <= doubt_limit for part in heard
         ):
-            if any(part.transcription.fillers and not part.transcription.words for part in heard):
+            if any(part.transcription.fillers and not part.transcription.has_words for part in heard):
                 return NoSpeech("no speech: only a filler or a held sound, with no words")
             return NoSpeech("no speech: there is sound, such as music or noise, but no words")
 
         def features_of(timeline: Timeline) -> dict[str, float]:
             frames = slice(to_frames(timeline.start_s), to_frames(timeline.end_s))
             pitch_hz = activity.contours.pitch_hz[frames][activity.voiced[frames] & speech[frames]]
-            return measure(timeline, pitch_hz, int(np.count_nonzero(nuclei[frames] & speech[frames])))
+            features = measure(timeline, pitch_hz, int(np.count_nonzero(nuclei[frames] & speech[frames])))
+            return without_words(features) if self._fast else features
 
-        timelines = _timelines(heard, speech, self._language)
+        timelines = self._with_positions(_timelines(heard, speech, self._language))
         stretches = tuple(
             StretchInputs(Span(timeline.start_s, timeline.end_s), features_of(timeline), part.summary)
             for part, timeline in zip(heard, timelines, strict=True)
@@ -114,16 +124,30 @@ class FrontEnd:
         whole = joined(timelines)
         return Analysis(whole, features_of(whole), stretches, activity.snr_db, other_sound_s)
 
+    def _with_positions(self, timelines: list[Timeline]) -> list[Timeline]:
+        """Whisper's punctuation follows the pauses, so the clauses come from a model that sees only words."""
+        whole = joined(timelines)
+        if self._punctuator is None or not whole.pauses:
+            return timelines
+        marks = self._punctuator.marks([word.text for word in whole.words])
+        pauses = iter(with_positions(whole, dict(enumerate(map(bool, marks)))).pauses)
+        return [replace(part, pauses=tuple(islice(pauses, len(part.pauses)))) for part in timelines]
+
     def _hear(self, stretch: Stretch, recording: Samples, activity: Activity, nuclei: Mask) -> list[_Heard]:
         samples = stretch.samples(recording, activity.speech)
         speech = stretch.pick(activity.speech)
         held = held_vowels(stretch.pick(activity.contours.bands), speech)
-        own = self._encoder is self._recogniser.encoder
-        encoding = self._recogniser.encoder.encode(samples, layers=self._layers if own else ())
-        transcription = self._recogniser.transcribe(encoding, speech, held)
-        # Whisper can skip a clause or go round in circles, and takes a repeated phrase for music.
-        expected = int(np.count_nonzero(stretch.pick(nuclei)))
-        doubtful = transcription.looped or not 0.55 * expected <= transcription.syllables <= 1.8 * expected
+        own = self._encoder is self._word_encoder
+        encoding = self._word_encoder.encode(samples, layers=self._layers if own else ())
+        if self._fast:
+            transcription = self._recogniser.skim(encoding, speech, held)
+            doubtful = not transcription.has_words
+        else:
+            transcription = self._recogniser.transcribe(encoding, speech, held)
+            # Whisper can skip a clause or go round in circles, and takes a repeated phrase for music.
+            expected = int(np.count_nonzero(stretch.pick(nuclei)))
+            in_range = 0.55 * expected <= transcription.syllables <= 1.8 * expected
+            doubtful = transcription.looped or not in_range
         if (
             doubtful
             and len(speech) > to_frames(_SHORTEST_TO_HALVE_S)
@@ -132,7 +156,7 @@ class FrontEnd:
             halves = halve(stretch, activity)
             return [part for half in halves for part in self._hear(half, recording, activity, nuclei)]
         if transcription.looped:
-            whole_window = self._recogniser.encoder.encode(samples, full_window=True)
+            whole_window = self._word_encoder.encode(samples, full_window=True)
             transcription = self._recogniser.transcribe(whole_window, speech, held)
         if not own:
             encoding = self._encoder.encode(samples, layers=self._layers)

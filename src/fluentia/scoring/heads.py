@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fluentia.audio import Floats
+from fluentia.features.measures import hesitation
 
 TOP = 10
 CLASSES = np.arange(TOP + 1, dtype=np.float32)
@@ -77,10 +78,14 @@ class Network:
             *hidden.shape[:2], -1, TOP + 1
         )
         odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        probabilities = (odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0)
-        scores = probabilities @ CLASSES
-        variance = (probabilities[:, 0] * (CLASSES - scores[:, :1]) ** 2).sum(axis=-1)
-        return Prediction(scores, np.sqrt(variance))
+        return from_probabilities((odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0))
+
+
+def from_probabilities(probabilities: Floats) -> Prediction:
+    """`probabilities` is (stretches, outputs, classes)."""
+    scores = probabilities @ CLASSES
+    variance = (probabilities[:, 0] * (CLASSES - scores[:, :1]) ** 2).sum(axis=-1)
+    return Prediction(scores, np.sqrt(variance))
 
 
 @dataclass(frozen=True)
@@ -112,3 +117,11 @@ def stretch_weights(rows: Sequence[Features]) -> Floats:
     """A recording's score is the mean of its stretches' scores, by duration."""
     durations_s = np.array([row["duration_s"] for row in rows], np.float32)
     return np.asarray(durations_s / durations_s.sum())
+
+
+def ceilings(rows: Sequence[Features], curve: Sequence[Sequence[float]]) -> Floats:
+    """The highest score of each stretch, on a curve through points of (hesitation, score)."""
+    if not curve:
+        return np.full(len(rows), np.inf, np.float32)
+    ratios, highest = zip(*curve, strict=True)
+    return np.asarray(np.interp([hesitation(row) for row in rows], ratios, highest), np.float32)

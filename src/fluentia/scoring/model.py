@@ -19,6 +19,7 @@ from fluentia.scoring.heads import TOP, Additive, FeatureScaling, Head, Network
 FORMAT_VERSION = 1
 DEFAULT_MODEL = "en-1"
 SETTINGS_FILE, WEIGHTS_FILE, CARD_FILE = "model.json", "model.safetensors", "README.md"
+FAST_FOLDER = "fast"
 
 Scale = tuple[float, float]
 _HEADS: dict[str, type[Head]] = {"network": Network, "additive": Additive}
@@ -41,13 +42,14 @@ class Model:
     training: Mapping[str, Any] = field(
         default_factory=dict, repr=False
     )  # for people; scoring does not read it
+    fast: "Model | None" = field(default=None, repr=False)  # the head that needs no words
 
     def was_trained_on(self, speaker: str) -> bool:
         return speaker_hash(speaker) in self.speaker_hashes
 
     def write(self, folder: Path) -> None:
-        """Write both files into an existing folder."""
-        settings = {part.name: getattr(self, part.name) for part in fields(self)}
+        """Write into an existing, empty folder."""
+        settings = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "fast"}
         settings["head"] = next(kind for kind, head in _HEADS.items() if isinstance(self.head, head))
         text = json.dumps({"format_version": FORMAT_VERSION, **settings}, indent=1, default=asdict)
         (folder / SETTINGS_FILE).write_text(text + "\n", encoding="utf-8")
@@ -55,6 +57,9 @@ class Model:
         if "summary_weight" in tensors:  # nearly all of the size, and half precision moves no score
             tensors["summary_weight"] = tensors["summary_weight"].astype(np.float16)
         (folder / WEIGHTS_FILE).write_bytes(save(tensors))
+        if self.fast:
+            (folder / FAST_FOLDER).mkdir()
+            self.fast.write(folder / FAST_FOLDER)
 
 
 def speaker_hash(speaker: str) -> str:
@@ -104,7 +109,8 @@ def _read(folder: Path) -> Model:
     settings["head"] = _HEADS[settings["head"]](**tensors)
     settings["front_end"] = FrontEndSettings(**_with_tuples(settings["front_end"]))
     settings["features"] = FeatureScaling(**_with_tuples(settings["features"]))
-    model = Model(**_with_tuples(settings))
+    fast = load_model(folder / FAST_FOLDER) if (folder / FAST_FOLDER).is_dir() else None
+    model = Model(**_with_tuples(settings), fast=fast)
     # One trial run finds settings and weights that do not belong together.
     summary = tensors.get("summary_mean", np.zeros(0, np.float32))[None]
     model.head.predict(summary, model.features.apply([dict.fromkeys(model.features.order, 0.0)]))

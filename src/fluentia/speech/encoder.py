@@ -5,11 +5,10 @@ wastes nine tenths of the work. So the rest of the window is encoded once, as si
 frames (the tail) stands in for it in every attention layer.
 """
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -17,6 +16,7 @@ from safetensors.numpy import load_file
 from fluentia.audio import FRAME_S, Floats, Samples
 from fluentia.audio.masks import to_frames
 from fluentia.onnx_session import Session, Tensors
+from fluentia.speech.checkpoint import read_config
 from fluentia.speech.mel import SILENCE, log_mel
 
 FRAMES_PER_STEP = 2  # the encoder gives one vector for two 10 ms frames
@@ -28,35 +28,45 @@ TAIL_STRIDE = 8
 @dataclass(frozen=True)
 class Encoding:
     layers: Floats  # (steps, chosen layers, width), over the audio alone
-    window: Floats  # (1, positions, width): the last layer with its padding and tail, for the decoder
+    window: Any  # (positions, width), for the same back end's decoder: the last layer, its padding and tail
     steps: int
+
+
+class Encodes(Protocol):
+    config: dict[str, Any]
+
+    def encode(self, samples: Samples, *, layers: Sequence[int] = (), full_window: bool = False) -> Encoding:
+        """`layers` count from 1. `full_window` encodes all 30 s, as Whisper was trained."""
 
 
 class Encoder:
     def __init__(self, folder: Path, *, threads: int | None = None) -> None:
-        self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
+        self.config = read_config(folder)
         self._session = Session(folder / "encoder.onnx", threads=threads)
         self._silence = load_file(folder / "silence.safetensors")
 
     def encode(self, samples: Samples, *, layers: Sequence[int] = (), full_window: bool = False) -> Encoding:
-        """`layers` count from 1. `full_window` encodes all 30 s, as Whisper was trained."""
-        mel = log_mel(samples, self.config["num_mel_bins"])
-        steps = mel.shape[1] // FRAMES_PER_STEP
-        positions = self.config["max_source_positions"]
-        if not full_window:
-            positions = min(positions, steps + to_frames(PADDING_S) // FRAMES_PER_STEP)
-        padded = np.pad(
-            mel, [(0, 0), (0, positions * FRAMES_PER_STEP - mel.shape[1])], constant_values=SILENCE
-        )
+        mel, steps = window_mel(samples, self.config, full_window)
+        positions = mel.shape[1] // FRAMES_PER_STEP
         tail = {name: kept[:, positions // TAIL_STRIDE :] for name, kept in self._silence.items()}
         tail_encoded = tail.pop("encoded")
         last = self.config["encoder_layers"]
         names = ["encoded" if layer == last else f"layer_{layer}" for layer in layers]
-        outputs = self._session.run({"mel": padded[None], **tail}, sorted({"encoded", *names}))
+        outputs = self._session.run({"mel": mel[None], **tail}, sorted({"encoded", *names}))
         chosen = np.empty((steps, len(names), self.config["d_model"]), np.float32)
         for index, name in enumerate(names):
             chosen[:, index] = outputs[name][0, :steps]
-        return Encoding(chosen, np.concatenate([outputs["encoded"], tail_encoded], axis=1), steps)
+        return Encoding(chosen, np.concatenate([outputs["encoded"][0], tail_encoded[0]]), steps)
+
+
+def window_mel(samples: Samples, config: Mapping[str, Any], full_window: bool) -> tuple[Floats, int]:
+    """The mel with its padding, and how many of the encoder's steps are audio."""
+    mel = log_mel(samples, config["num_mel_bins"])
+    steps, positions = mel.shape[1] // FRAMES_PER_STEP, config["max_source_positions"]
+    if not full_window:
+        positions = min(positions, steps + to_frames(PADDING_S) // FRAMES_PER_STEP)
+    padding = positions * FRAMES_PER_STEP - mel.shape[1]
+    return np.pad(mel, [(0, 0), (0, padding)], constant_values=SILENCE), steps
 
 
 def encode_silence(session: Session, config: Mapping[str, Any]) -> Tensors:

@@ -53,6 +53,9 @@ class _Builder:
         matrix = self.weight(f"{name}.weight") * gain
         has_bias = f"model.{name}.bias" in self._weights
         bias = self.weight(f"{name}.bias") * gain if has_bias else np.zeros(len(matrix), np.float32)
+        return self.product(x, matrix, bias)
+
+    def product(self, x: str, matrix: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
         # Unsigned weights: with signed ones, AVX2 saturates, and results would differ between processors.
         step = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
         levels = (np.rint(matrix.T / step) + 128).astype(np.uint8)
@@ -70,6 +73,21 @@ class _Builder:
     def attend(self, attention: str, values: str, name: str) -> str:
         mixed = self.op("Transpose", self.op("MatMul", attention, values), perm=[0, 2, 1, 3])
         return self.linear(self.op("Reshape", mixed, self.constant([0, 0, -1])), f"{name}.out_proj")
+
+    def listen(self, query: str, audio: tuple[str, str], name: str, heads: int) -> tuple[str, str]:
+        """Cross-attention's output, and its weights (1, tokens, heads, positions).
+
+        The few queries are moved into the audio's space, and only their mixtures back. Projecting every
+        position into keys and values would cost as much as decoding five tokens.
+        """
+        keys = self.weight(f"{name}.k_proj.weight")
+        of_head = self.constant(np.eye(heads, dtype=np.float32).repeat(len(keys) // heads, axis=1))
+        by_head = self.op("Mul", self.op("Unsqueeze", query, self.constant([2])), of_head)
+        moved = self.product(by_head, keys.T, np.zeros(len(keys), np.float32))
+        attention = self.op("Softmax", self.op("MatMul", moved, audio[1]))
+        values = self.linear(self.op("MatMul", attention, audio[0]), f"{name}.v_proj")
+        mixed = self.op("ReduceSum", self.op("Mul", values, of_head), self.constant([2]), keepdims=0)
+        return self.linear(mixed, f"{name}.out_proj"), attention
 
     def model(self) -> onnx.ModelProto:
         graph = helper.make_graph(self._nodes, "whisper", self._inputs, self._outputs, self._constants)
@@ -108,22 +126,10 @@ def encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProt
     return graph.model()
 
 
-def memory_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProto:
-    """`encoded` → the keys and values to which each decoder layer attends, computed once a stretch."""
-    graph = _Builder(weights)
-    encoded = graph.input("encoded", 3)
-    for index in range(config["decoder_layers"]):
-        for part in "kv":
-            projected = graph.linear(encoded, f"decoder.layers.{index}.encoder_attn.{part}_proj")
-            split = graph.split_heads(projected, config["decoder_attention_heads"], time_last=part == "k")
-            graph.output(f"audio_{part}{index}", split)
-    return graph.model()
-
-
 def decoder_graph(
     weights: Weights, config: Mapping[str, Any], alignment_heads: Sequence[Sequence[int]]
 ) -> onnx.ModelProto:
-    """New `tokens`, with the caches → `logits`, the alignment heads' `attention`, and the longer caches."""
+    """The `audio`, new `tokens` and the caches → `logits`, alignment heads' `attention`, longer caches."""
     graph = _Builder(weights)
     heads = config["decoder_attention_heads"]
     query_gain = (config["d_model"] // heads) ** -0.5
@@ -137,6 +143,7 @@ def decoder_graph(
     ]
     x = graph.op("Add", *(graph.op("Cast", part, to=onnx.TensorProto.FLOAT) for part in embedded))
     causal_mask = graph.input("mask", 2)
+    audio = graph.input("audio", 2), graph.input("audio_transposed", 2)
     caches, alignment = {}, []
     for index in range(config["decoder_layers"]):
         layer = f"decoder.layers.{index}"
@@ -153,14 +160,14 @@ def decoder_graph(
 
         name = f"{layer}.encoder_attn"
         normed = graph.norm(x, f"{name}_layer_norm")
-        query = graph.split_heads(graph.linear(normed, f"{name}.q_proj", gain=query_gain), heads)
-        attention = graph.op("Softmax", graph.op("MatMul", query, graph.input(f"audio_k{index}", 4)))
+        heard, attention = graph.listen(
+            graph.linear(normed, f"{name}.q_proj", gain=query_gain), audio, name, heads
+        )
         if chosen := [head for at, head in alignment_heads if at == index]:
-            alignment.append(graph.op("Gather", attention, graph.constant(chosen), axis=1))
-        x = graph.op("Add", x, graph.attend(attention, graph.input(f"audio_v{index}", 4), name))
-        x = graph.feed_forward(x, layer)
+            alignment.append(graph.op("Gather", attention, graph.constant(chosen), axis=2))
+        x = graph.feed_forward(graph.op("Add", x, heard), layer)
     graph.output("logits", graph.linear(graph.norm(x, "decoder.layer_norm"), "decoder.embed_tokens"))
-    graph.output("attention", graph.op("Concat", *alignment, axis=1))
+    graph.output("attention", graph.op("Concat", *alignment, axis=2))
     for name, cache in caches.items():
         graph.output(f"next_text_{name}", cache)
     return graph.model()

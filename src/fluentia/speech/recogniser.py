@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
 from fluentia.audio import Mask
 from fluentia.audio.masks import spans
-from fluentia.speech.decoder import Decoder, Decoding
-from fluentia.speech.encoder import Encoder, Encoding
+from fluentia.speech.decoder import Decodes, Decoding
+from fluentia.speech.encoder import Encoding
 from fluentia.speech.fillers import find_fillers
 from fluentia.speech.languages import WRITTEN_WITHOUT_SPACES, filler_words
 from fluentia.speech.word_times import WordToPlace, place_words
@@ -19,6 +18,7 @@ from fluentia.text.syllables import count_syllables
 NON_SPEECH_LIMIT = 0.5  # learners stay under 0.4; music, noise and tones lie over 0.6
 _CLOSING_MARKS = frozenset({"?", "!", ":", ";", "%", "€", "»", "...", "-", "--", "–"})
 _MOST_TOKENS_A_CHARACTER = 8
+_ALL_HELD = 0.95  # of the speech: a drawn-out "uh" or a hum
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,9 @@ class Transcription:
     words: list[HeardWord]
     fillers: list[tuple[int, int]]
     syllables: int
-    non_speech: (
-        float  # Whisper's probability that the sound is not speech; past the limit, nothing is written
-    )
+    non_speech: float  # Whisper's probability of that; past the limit, nothing is written
     looped: bool  # the decoder went round in circles, so words may be missing
+    has_words: bool
 
 
 @dataclass
@@ -48,16 +47,21 @@ class _WrittenWord:
 
 
 class Recogniser:
-    def __init__(self, folder: Path, language: str, *, threads: int | None = None) -> None:
-        self.encoder = Encoder(folder, threads=threads)
-        self._decoder = Decoder(folder, language, threads=threads)
-        self._language = language
+    def __init__(self, decoder: Decodes) -> None:
+        self._decoder = decoder
+        self._language = decoder.vocabulary.language
+
+    def skim(self, encoding: Encoding, speech: Mask, held: Mask) -> Transcription:
+        """Whether there are words, at the cost of one token. None is written."""
+        non_speech = self._decoder.decode(encoding, 0).non_speech
+        has_words = non_speech <= NON_SPEECH_LIMIT and held[speech].mean() < _ALL_HELD
+        return Transcription([], [], 0, non_speech, looped=False, has_words=bool(has_words))
 
     def transcribe(self, encoding: Encoding, speech: Mask, held: Mask) -> Transcription:
         """`speech` and `held` (vowels) mark the frames that were encoded."""
-        decoding = self._decoder.decode(encoding)
+        decoding = self._decoder.decode(encoding, self._decoder.vocabulary.budget(encoding.steps))
         if decoding.non_speech > NON_SPEECH_LIMIT:
-            return Transcription([], [], 0, decoding.non_speech, looped=False)
+            return Transcription([], [], 0, decoding.non_speech, looped=False, has_words=False)
         if not decoding.finished:
             decoding = decoding.first(before_loop(decoding.tokens))
         fillers = find_fillers(decoding, speech, held)
@@ -72,14 +76,19 @@ class Recogniser:
                 words.append(word)
         syllables = sum(self._syllables(word.text) for word in words)
         return Transcription(
-            words, spans(fillers), syllables, decoding.non_speech, looped=not decoding.finished
+            words,
+            spans(fillers),
+            syllables,
+            decoding.non_speech,
+            looped=not decoding.finished,
+            has_words=bool(words),
         )
 
     def _group(self, tokens: list[int]) -> Iterator[_WrittenWord]:
         word, pending = _WrittenWord(), list[int]()
         for position in range(len(tokens)):
             pending.append(position)
-            piece = self._decoder.tokenizer.decode([tokens[index] for index in pending])
+            piece = self._decoder.vocabulary.tokenizer.decode([tokens[index] for index in pending])
             if "\ufffd" in piece and len(pending) < _MOST_TOKENS_A_CHARACTER:
                 continue  # a character's bytes are spread over several tokens
             spells = any(character.isalnum() for character in piece)

@@ -1,5 +1,6 @@
 """A corpus's examples as arrays, and the batches drawn from them."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ class Batch:
     least_loss: Floats  # (examples,): 0 unless the example was made halting
     is_clean: NDArray[np.bool_]
     is_joined: NDArray[np.bool_]
+    is_pseudo: NDArray[np.bool_]  # its target is a teacher's, not the raters'
 
 
 class Examples:
@@ -29,6 +31,7 @@ class Examples:
 
     def __init__(self, examples: Sequence[Example], targets: Floats) -> None:
         self.examples, self.targets = examples, targets
+        self.rated = len(targets)
         self.summaries = np.concatenate([example.summaries for example in examples])
         self.stretch_features = [row for example in examples for row in example.stretch_features]
         ends = np.cumsum([len(example.summaries) for example in examples])
@@ -37,6 +40,13 @@ class Examples:
         self._views_of: list[list[int]] = [[] for _ in targets]
         for index, example in enumerate(examples):
             self._views_of[example.view.sources[0]].append(index)
+
+    def with_pseudo_labels(self, labels: Floats) -> "Examples":
+        """The same, with these targets for the last recordings, which no rater scored."""
+        labelled = copy.copy(self)
+        labelled.rated = len(self.targets) - len(labels)
+        labelled.targets = np.concatenate([self.targets[: labelled.rated], labels])
+        return labelled
 
     def batch(self, recordings: Sequence[int]) -> Batch:
         """The recordings' views, and the clean recordings that those views are made of."""
@@ -58,7 +68,8 @@ class Examples:
         targets[mixing[:, is_clean] @ np.isnan(known) > 0] = np.nan
         least_loss = np.array([self.examples[index].least_loss for index in chosen], np.float32)
         is_joined = np.array([self.examples[index].view.kind == "joined" for index in chosen])
-        return Batch(rows, pooling, mixing, targets, least_loss, is_clean, is_joined)
+        is_pseudo = np.array([self.examples[index].view.sources[0] >= self.rated for index in chosen])
+        return Batch(rows, pooling, mixing, targets, least_loss, is_clean, is_joined, is_pseudo)
 
 
 def speaker_folds(speakers: Sequence[str], scores: Floats, count: int, *, seed: int) -> Indexes:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fluentia.audio import Floats
 from fluentia.features.feedback import COMPARED_FEATURES
+from fluentia.features.measures import hesitation
 from fluentia.scoring.heads import TOP, Features
 from fluentia.scoring.prompt import reading_terms
 from fluentia.text.reading import Reading
@@ -52,8 +53,8 @@ def hesitation_ceiling(features: Sequence[Features], targets: Floats) -> list[li
 
     A network trusts a native-sounding voice so much that it forgives pauses which raters do not.
     """
-    ratios = np.array([row["hesitation_ratio"] for row in features])
-    hesitant = ratios > 0
+    ratios = np.array([hesitation(row) for row in features])
+    hesitant = ratios > 1e-6
     if hesitant.sum() < _FEWEST_HESITANT:
         return []
     drops = np.linspace(0, 2 * TOP, 201)
@@ -71,4 +72,5 @@ def fluent_ranges(features: Sequence[Features], targets: Floats) -> dict[str, li
     return {
         name: np.percentile([row[name] for row in fluent], [10, 50, 90]).round(3).tolist()
         for name in COMPARED_FEATURES
+        if all(name in row for row in fluent)
     }

@@ -28,6 +28,8 @@ def _lines(model: Model, about: str) -> Iterator[str]:
     yield f"| Speakers | {facts['speakers'] if model.speaker_hashes else 'not known'} |"
     yield f"| Targets | `{facts['consensus']}`, from {counted(facts['raters'], 'rater')} |"
     yield f"| Altered copies | {facts['altered_copies']:,} |"
+    if facts["unrated"]:
+        yield f"| Unrated recordings, for self-training | {facts['unrated']:,} |"
     yield f"| Started from | {_plain(facts['start'] or 'scratch')} |"
     yield f"| Left out | {counted(facts['excluded'], 'recording')} |\n"
     yield "## On held-out speakers\n"

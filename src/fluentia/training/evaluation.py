@@ -152,7 +152,9 @@ def evaluate(
     )
     predictions = []
     for prediction in map_on_cores(
-        lambda recording: _predict(scorer, recording, use_text), matched.recordings
+        lambda recording: _predict(scorer, recording, use_text),
+        matched.recordings,
+        threads=scorer.concurrency,
     ):
         predictions.append(prediction)
         if progress is not None:

@@ -15,6 +15,7 @@ from fluentia.audio import Floats
 from fluentia.cores import map_on_cores
 from fluentia.errors import AudioError
 from fluentia.files import atomic_path, cache_dir
+from fluentia.scoring.backends import OnnxBackend
 from fluentia.scoring.frontend import FrontEnd, FrontEndSettings, NoSpeech
 from fluentia.speech.checkpoint import converted_folder
 from fluentia.training.views import View, render, view_key
@@ -54,7 +55,7 @@ class Extractor:
         missing = {key: view for key, view in zip(keys, views, strict=True) if not self._file(key).exists()}
         failures: dict[str, str] = {}
         if missing:
-            front_end = FrontEnd(self._settings, threads=1)
+            front_end = FrontEnd(self._settings, OnnxBackend(threads=1))
 
             def make(key: str) -> None:
                 try:

@@ -1,16 +1,18 @@
 """Cross-validate a head on held-out speakers, and return it with its held-out predictions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fluentia.audio import Floats
-from fluentia.scoring.heads import FeatureScaling, Head, Network
+from fluentia.scoring.heads import FeatureScaling, Head, Network, ceilings
 from fluentia.scoring.model import Model
+from fluentia.self_training import SelfTrained, SelfTraining, self_train
 from fluentia.training.additive import ADDITIVE_FEATURES, fit_additive
 from fluentia.training.batches import Examples, Indexes
-from fluentia.training.network import NETWORK_FEATURES, fit_network
+from fluentia.training.calibration import hesitation_ceiling
+from fluentia.training.network import NETWORK_FEATURES, PseudoLabels, fit_network
 
 
 @dataclass(frozen=True)
@@ -19,31 +21,62 @@ class Fitted:
 
     head: Head
     scaling: FeatureScaling
+    ceiling: list[list[float]]
     scores: Floats
     spread: Floats
     start: Model | None = None
 
     def squared_error(self, targets: Floats) -> float:
-        return float(np.mean((self.scores[:, 0] - targets[:, 0]) ** 2))
+        return float(np.mean((self.scores[:, 0] - targets[: len(self.scores), 0]) ** 2))
 
 
-def fit_ensemble(
-    examples: Examples,
-    folds: Indexes,
-    *,
-    start: Model | None,
-    device: str,
-    seed: int,
-    on_member: Callable[[], object],
-) -> Fitted:
-    scaling = start.features if start else FeatureScaling.fit(NETWORK_FEATURES, examples.stretch_features)
-    features = scaling.apply(examples.stretch_features)
-    parent = start.head if start and isinstance(start.head, Network) else None
-    members = fit_network(
-        examples, features, folds, start=parent, device=device, seed=seed, on_member=on_member
-    )
-    held_out = _held_out(examples, features, folds, members)
-    return Fitted(Network.ensemble(members), scaling, *held_out, start=start)
+@dataclass(frozen=True)
+class EnsembleFitter:
+    """`folds` has an entry for each rated recording."""
+
+    folds: Indexes
+    device: str = "auto"
+    seed: int = 0
+    on_member: Callable[[], object] = lambda: None
+
+    def fit(self, examples: Examples, start: Model | None, pseudo: PseudoLabels | None = None) -> Fitted:
+        measured = [name for name in NETWORK_FEATURES if name in examples.stretch_features[0]]
+        scaling = start.features if start else FeatureScaling.fit(measured, examples.stretch_features)
+        members = fit_network(
+            examples,
+            scaling.apply(examples.stretch_features),
+            self.folds,
+            start=start.head if start and isinstance(start.head, Network) else None,
+            pseudo=pseudo,
+            device=self.device,
+            seed=self.seed,
+            on_member=self.on_member,
+        )
+        return replace(
+            _validated(Network.ensemble(members), scaling, examples, self.folds, members), start=start
+        )
+
+    def self_train(self, teacher: Fitted, examples: Examples, settings: SelfTraining) -> SelfTrained[Fitted]:
+        """`examples` holds the recordings that `teacher` learnt from, and then the unrated ones."""
+        unrated = range(len(self.folds), len(examples.targets))
+
+        def label(fitted: Fitted) -> Floats:
+            assert isinstance(fitted.head, Network)
+            members = map(fitted.head.member, range(self.folds.max() + 1))
+            return np.stack(
+                [predict(one, fitted.scaling, fitted.ceiling, examples, unrated)[0] for one in members]
+            )
+
+        def fit(labels: Floats | None, settings: SelfTraining) -> Fitted:
+            return (
+                teacher
+                if labels is None
+                else self.fit(examples, teacher.start, PseudoLabels(labels, settings))
+            )
+
+        return self_train(
+            settings, fit=fit, label=label, judge=lambda fitted: -fitted.squared_error(examples.targets)
+        )
 
 
 def fit_features_only(examples: Examples, folds: Indexes) -> Fitted:
@@ -53,15 +86,37 @@ def fit_features_only(examples: Examples, folds: Indexes) -> Fitted:
         fit_additive(examples, features, np.flatnonzero(folds != fold)) for fold in range(folds.max() + 1)
     ]
     head = fit_additive(examples, features, np.arange(len(folds)))
-    return Fitted(head, scaling, *_held_out(examples, features, folds, by_fold))
+    return _validated(head, scaling, examples, folds, by_fold)
 
 
-def _held_out(
-    examples: Examples, features: Floats, folds: Indexes, heads: Sequence[Head]
+def predict(
+    head: Head,
+    scaling: FeatureScaling,
+    ceiling: Sequence[Sequence[float]],
+    examples: Examples,
+    which: Sequence[int],
 ) -> tuple[Floats, Floats]:
-    scores, spread = np.empty_like(examples.targets), np.empty(len(folds), np.float32)
-    for recording, fold in enumerate(folds):
-        rows, weights = examples.rows[recording], examples.weights[recording]
-        prediction = heads[fold].predict(examples.summaries[rows].astype(np.float32), features[rows])
-        scores[recording], spread[recording] = weights @ prediction.scores, weights @ prediction.spread
-    return scores, spread
+    """The scores (recordings, outputs) and spreads that a Scorer would give."""
+    rows = np.concatenate([examples.rows[index] for index in which])
+    features = [examples.stretch_features[row] for row in rows]
+    prediction = head.predict(examples.summaries[rows].astype(np.float32), scaling.apply(features))
+    prediction.scores[:, 0] = np.minimum(prediction.scores[:, 0], ceilings(features, ceiling))
+    weights = np.concatenate([examples.weights[index] for index in which])
+    firsts = np.cumsum([0, *(len(examples.rows[index]) for index in which)])[:-1]
+    return np.add.reduceat(prediction.scores * weights[:, None], firsts), np.add.reduceat(
+        prediction.spread * weights, firsts
+    )
+
+
+def _validated(
+    head: Head, scaling: FeatureScaling, examples: Examples, folds: Indexes, by_fold: Sequence[Head]
+) -> Fitted:
+    targets = examples.targets[: len(folds)]
+    ceiling = hesitation_ceiling(
+        [example.features for example in examples.examples[: len(folds)]], targets[:, 0]
+    )
+    scores, spread = np.empty_like(targets), np.empty(len(folds), np.float32)
+    for fold, unaware in enumerate(by_fold):
+        held_out = np.flatnonzero(folds == fold).tolist()
+        scores[held_out], spread[held_out] = predict(unaware, scaling, ceiling, examples, held_out)
+    return Fitted(head, scaling, ceiling, scores, spread)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from fluentia.errors import DataError
+from fluentia.features.measures import without_words
 from fluentia.training.extraction import Example, Extractor, Unusable
 from fluentia.training.recording import Recording
 from fluentia.training.views import View, plan_views
@@ -20,6 +21,32 @@ class Gathered:
     examples: list[Example]
     excluded: dict[str, str]  # id → reason
 
+    @property
+    def clean(self) -> list[Example]:
+        return self.examples[: len(self.recordings)]
+
+    def followed_by(self, other: "Gathered") -> "Gathered":
+        count, shift = len(other.recordings), len(self.recordings)
+        moved = [
+            replace(one, view=replace(one.view, sources=tuple(source + shift for source in one.view.sources)))
+            for one in other.examples
+        ]
+        examples = self.clean + moved[:count] + self.examples[shift:] + moved[count:]
+        return Gathered(self.recordings + other.recordings, examples, self.excluded | other.excluded)
+
+    def without_words(self) -> "Gathered":
+        """As a fast front end gives them: it shares the encoder's pass, so nothing is heard again."""
+        examples = [
+            replace(
+                one,
+                stretch_features=list(map(without_words, one.stretch_features)),
+                features=without_words(one.features),
+                words=[],
+            )
+            for one in self.examples
+        ]
+        return replace(self, examples=examples)
+
 
 def speaker_of(recording: Recording) -> str:
     return recording.speaker or f"the speaker of {recording.id}"
@@ -36,10 +63,17 @@ def check_enough(recordings: list[Recording], excluded: dict[str, str]) -> None:
         )
 
 
-def gather(recordings: list[Recording], extractor: Extractor, *, copies: int, seed: int) -> Gathered:
-    check_enough(recordings, {})
+def gather(
+    recordings: list[Recording], extractor: Extractor, *, copies: int, seed: int, rated: bool = True
+) -> Gathered:
+    if rated:
+        check_enough(recordings, {})
     views = [View("clean", (index,)) for index in range(len(recordings))]
-    results = extractor.extract(views, [recording.path for recording in recordings], label="Recordings")
+    results = extractor.extract(
+        views,
+        [recording.path for recording in recordings],
+        label="Recordings" if rated else "Unrated recordings",
+    )
     kept, clean, excluded = [], list[Example](), {}
     for recording, result in zip(recordings, results, strict=True):
         if isinstance(result, Unusable):
@@ -47,7 +81,8 @@ def gather(recordings: list[Recording], extractor: Extractor, *, copies: int, se
         else:
             kept.append(recording)
             clean.append(replace(result, view=View("clean", (len(clean),))))
-    check_enough(kept, excluded)
+    if rated:
+        check_enough(kept, excluded)
     durations_s = [example.features["duration_s"] for example in clean]
     views = plan_views([speaker_of(recording) for recording in kept], durations_s, copies=copies, seed=seed)
     altered = extractor.extract(views, [recording.path for recording in kept], label="Altered copies")

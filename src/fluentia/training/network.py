@@ -11,8 +11,11 @@ from torch import Tensor, nn
 
 from fluentia.audio import Floats
 from fluentia.devices import pick_device
-from fluentia.scoring.heads import CLASSES, TOP, Network
+from fluentia.scoring.heads import TOP, Network
+from fluentia.self_training import SUPERVISED, SelfTraining
 from fluentia.training.batches import Batch, Examples, Indexes
+from fluentia.training.loss import batch_loss
+from fluentia.training.recipe import Recipe
 
 NETWORK_FEATURES = (
     "words_per_s",
@@ -32,26 +35,11 @@ NETWORK_FEATURES = (
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """Chosen by cross-validation on the speakers of speechocean762's training set."""
+class PseudoLabels:
+    """Each fold has its own teacher, so that no held-out rating reaches its student."""
 
-    components: int = 768  # of the acoustic summary
-    hidden: int = 64
-    # On the summary's squared weights, per recording. It is in the loss, as in ridge regression: the
-    # optimiser's own weight decay, dropout and input noise all leave the weak components too free.
-    acoustic_penalty: float = 330
-    learning_rate: float = 2e-3
-    batch_recordings: int = 48
-    steps_a_round: int = 25  # between looks at the held-out speakers
-    patience: int = 8
-    most_rounds: int = 50
-    averaging: float = 0.98  # the weights that are kept are a running mean over the steps
-    class_weight: float = 0.2
-    second_output_weight: float = 0.5
-    clean_share: float = 0.7  # of the weight on the ratings; the altered views have the rest
-    consistency_weight: float = 0.6
-    joining_weight: float = 0.6  # on top of consistency, since few views are joined
-    halting_weight: float = 0.7
+    targets: Floats  # (folds, unrated recordings, outputs)
+    settings: SelfTraining
 
 
 class Member(nn.Module):
@@ -77,12 +65,16 @@ def fit_network(
     folds: Indexes,
     *,
     start: Network | None = None,
+    pseudo: PseudoLabels | None = None,
     recipe: Recipe | None = None,
     device: str = "auto",
     seed: int = 0,
     on_member: Callable[[], object] = lambda: None,
 ) -> list[Network]:
-    """One single-member network for each fold, trained without that fold. `features` has a row a stretch."""
+    """One single-member network for each fold, trained without that fold. `features` has a row a stretch.
+
+    `folds` covers the rated recordings; any after them need `pseudo` labels.
+    """
     recipe, on = recipe or Recipe(), pick_device(device)
     summaries = examples.summaries.astype(np.float32)
     mean = start.summary_mean if start else summaries.mean(axis=0)
@@ -102,7 +94,9 @@ def fit_network(
             if parent:
                 _take_over(member, parent)
             rng = np.random.default_rng([seed, fold])
-            _train(member, examples, folds == fold, basis.shape[1], recipe, rng)
+            labelled = examples.with_pseudo_labels(pseudo.targets[fold]) if pseudo else examples
+            settings = pseudo.settings if pseudo else SUPERVISED
+            _train(member, labelled, np.flatnonzero(folds == fold), basis.shape[1], recipe, settings, rng)
             members.append(_export(member, mean, basis, parent))
             on_member()
     return members
@@ -130,24 +124,27 @@ def _take_over(member: Member, parent: Network) -> None:
 def _train(
     member: Member,
     examples: Examples,
-    held_out: np.ndarray,
+    held_out: Indexes,
     acoustic: int,
     recipe: Recipe,
+    self_training: SelfTraining,
     rng: np.random.Generator,
 ) -> None:
     device = member.hidden.weight.device
-    training = np.flatnonzero(~held_out)
-    checks = np.array_split(np.flatnonzero(held_out), math.ceil(held_out.sum() / 100))
+    training = np.setdiff1d(np.arange(len(examples.targets)), held_out)
+    checks = np.array_split(held_out, math.ceil(len(held_out) / 100))
     validation = [_on_device(examples.batch(part.tolist()), device) for part in checks]
     optimiser = torch.optim.Adam(member.parameters(), recipe.learning_rate)
-    penalty = recipe.acoustic_penalty / len(training)
+    penalty = recipe.acoustic_penalty / float(
+        np.where(training < examples.rated, 1, self_training.pseudo_weight).sum()
+    )
     averaged = copy.deepcopy(member, {id(member._data): member._data})
     best_loss, best_round, best_state = math.inf, 0, copy.deepcopy(member.state_dict())
     for round_number in range(recipe.most_rounds):
         for _ in range(recipe.steps_a_round):
             drawn = rng.choice(training, min(recipe.batch_recordings, len(training)), replace=False)
             batch = _on_device(examples.batch(drawn.tolist()), device)
-            loss = _loss(member(batch["rows"]), batch, recipe)
+            loss = batch_loss(member(batch["rows"]), batch, recipe, self_training)
             loss = loss + penalty * member.hidden.weight[:, :acoustic].square().sum()
             optimiser.zero_grad()
             torch.autograd.backward(loss)
@@ -156,7 +153,9 @@ def _train(
                 for slow, fast in zip(averaged.parameters(), member.parameters(), strict=True):
                     slow.lerp_(fast, 1 - recipe.averaging)
         with torch.no_grad():
-            held_out_loss = sum(float(_loss(averaged(part["rows"]), part, recipe)) for part in validation)
+            held_out_loss = sum(
+                float(batch_loss(averaged(part["rows"]), part, recipe)) for part in validation
+            )
         if held_out_loss < best_loss:
             best_loss, best_round, best_state = (
                 held_out_loss,
@@ -170,35 +169,6 @@ def _train(
 
 def _on_device(batch: Batch, device: torch.device) -> dict[str, Tensor]:
     return {name: torch.from_numpy(values).to(device) for name, values in vars(batch).items()}
-
-
-def _loss(stretch_probabilities: Tensor, batch: dict[str, Tensor], recipe: Recipe) -> Tensor:
-    classes = torch.from_numpy(CLASSES).to(stretch_probabilities.device)
-    probabilities = torch.einsum("er,roc->eoc", batch["pooling"], stretch_probabilities)
-    scores = probabilities @ classes
-    sources = batch["mixing"] @ scores
-    halting = (batch["least_loss"] > 0)[:, None]
-    altered = ~batch["is_clean"][:, None] & ~halting
-    rated, targets = ~batch["targets"].isnan() & ~halting, batch["targets"].nan_to_num()
-    soft_classes = (-((targets[..., None] - classes) ** 2) / (2 * 0.6**2)).softmax(dim=-1)
-    cross_entropy = -(soft_classes * (probabilities + 1e-8).log()).sum(dim=-1)
-    error = (scores - targets) ** 2 + recipe.class_weight * cross_entropy
-    # No rater scored the halting views. All that is known is that they lose some points, and not all.
-    share = batch["least_loss"][:, None]
-    ceiling, floor = sources.detach() * (1 - share), sources.detach() * (1 - 4 * share - 0.05)
-    misplaced = (scores - ceiling).relu() ** 2 + 0.2 * (floor - scores).relu() ** 2
-
-    def mean(values: Tensor, where: Tensor) -> Tensor:
-        return (values * where).sum(dim=0) / where.sum(dim=0).clamp(min=1)
-
-    by_output = (
-        recipe.clean_share * mean(error, rated & ~altered)
-        + (1 - recipe.clean_share) * mean(error, rated & altered)
-        + recipe.consistency_weight * mean((scores - sources) ** 2, altered)
-        + recipe.joining_weight * mean((scores - sources) ** 2, batch["is_joined"][:, None])
-        + recipe.halting_weight * mean(misplaced, halting)
-    )
-    return by_output[0] + recipe.second_output_weight * by_output[1:].sum()
 
 
 def _export(member: Member, mean: Floats, basis: Floats, parent: Network | None) -> Network:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,8 @@ from fluentia.files import StrPath
 from fluentia.raters import DEFAULT_METHOD
 from fluentia.scoring.frontend import FrontEndSettings
 from fluentia.scoring.heads import Network
-from fluentia.scoring.model import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, Model, load_model
+from fluentia.scoring.model import CARD_FILE, FAST_FOLDER, SETTINGS_FILE, WEIGHTS_FILE, Model, load_model
+from fluentia.self_training import DISCRIMINATIVE, SelfTraining
 from fluentia.speech.checkpoint import encoder_layer_count
 from fluentia.speech.languages import language_code, recogniser_for
 
@@ -22,6 +24,10 @@ DEFAULT_COPIES = 3
 DEFAULT_FOLDS = 5
 SMALL_CORPUS = 2000  # recordings; above this, `auto` does not spend the time on a second start
 _SUMMARY_LAYERS = 4
+_MODEL_FILES = {
+    *(SETTINGS_FILE, WEIGHTS_FILE, CARD_FILE, FAST_FOLDER),
+    *(f"{FAST_FOLDER}/{file}" for file in (SETTINGS_FILE, WEIGHTS_FILE)),
+}
 
 
 @dataclass(frozen=True)
@@ -41,24 +47,32 @@ class TrainingOptions:
     name: str | None = None
     rubric: Mapping[float, str] | None = None
     about: str = ""
+    unlabelled: StrPath | None = None
+    self_training: SelfTraining = DISCRIMINATIVE
 
 
 def check_options(options: TrainingOptions, folder: Path, overwrite: bool) -> None:
     """Whatever can be refused is refused before the long part."""
-    pick_device(options.device)
+    if options.features_only and options.unlabelled is not None:
+        raise UsageError(
+            "a features-only model learns nothing from unrated recordings. Leave out one of the two"
+        )
     for name, least, most in (("copies", 0, 20), ("folds", 2, 20), ("seed", 0, 2**32 - 1)):
         if not least <= getattr(options, name) <= most:
             raise UsageError(f"expected {name} from {least} to {most}, received {getattr(options, name)}")
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Give the name of a folder for the model")
-    present = {path.name for path in folder.iterdir()} if folder.exists() else set()
-    if present and (SETTINGS_FILE not in present or present - {SETTINGS_FILE, WEIGHTS_FILE, CARD_FILE}):
+    present = {
+        path.relative_to(folder).as_posix() for path in islice(folder.rglob("*"), len(_MODEL_FILES) + 1)
+    }
+    if present and (SETTINGS_FILE not in present or present - _MODEL_FILES):
         raise UsageError(f"{folder} holds files that are not a model's. Give a new or empty folder")
     if present and not overwrite:
         raise UsageError(f"{folder} holds a model already. Give another folder, or pass --overwrite")
     folder.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(folder.parent, os.W_OK):
         raise UsageError(f"cannot write to {folder.parent}")
+    pick_device(options.device)
 
 
 def front_end_settings(options: TrainingOptions) -> FrontEndSettings:

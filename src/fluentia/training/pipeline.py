@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
-from fluentia.errors import UsageError
+from fluentia.audio import Floats
+from fluentia.errors import DataError, UsageError
 from fluentia.files import StrPath, atomic_path
 from fluentia.raters import Ratings, read_ratings
 from fluentia.scoring.model import (
@@ -19,12 +19,13 @@ from fluentia.scoring.model import (
 )
 from fluentia.text.reading import Reading, compare_reading
 from fluentia.training import calibration
-from fluentia.training.batches import Examples, Indexes, speaker_folds
+from fluentia.training.batches import speaker_folds
 from fluentia.training.card import model_card
 from fluentia.training.corpus import read_corpus
 from fluentia.training.extraction import Example, Extractor
-from fluentia.training.fitting import Fitted, fit_ensemble, fit_features_only
-from fluentia.training.gathering import gather, speaker_of
+from fluentia.training.fitting import Fitted
+from fluentia.training.gathering import Gathered, gather, speaker_of
+from fluentia.training.heads import fit_heads
 from fluentia.training.options import TrainingOptions, check_options, front_end_settings, starting_models
 from fluentia.training.recording import Corpus, Recording
 from fluentia.training.targets import Targets
@@ -64,8 +65,7 @@ def train(
     if isinstance(prosody, Ratings):
         tables.append(prosody)
     elif prosody is not None:
-        is_detail_file = Path(prosody).suffix.lower() == ".json"
-        tables.append(read_ratings(prosody, aspect="prosodic" if is_detail_file else "prosody"))
+        tables.append(read_ratings(prosody, aspect="prosody"))
     aspects = [
         Targets.from_ratings(corpus, table, method=options.method, seed=options.seed) for table in tables
     ]
@@ -84,20 +84,20 @@ def train(
             "If people speak more than once, the validation reads too high and the interval is too narrow. "
             "Give a manifest with a `speaker` column.",
         )
+    unrated = _unrated(options.unlabelled, rated, warnings) if options.unlabelled is not None else []
     settings = front_end_settings(options)
     starts = starting_models(options, settings, len(rated))
     cache = Path(options.cache) if options.cache else None
     extractor = Extractor(settings, cache=cache, seed=options.seed, progress=progress)
-    gathered = gather(rated, extractor, copies=options.copies, seed=options.seed)
-    if gathered.excluded:
-        left_out = [f"{name} ({reason})" for name, reason in gathered.excluded.items()]
-        _warn(warnings, f"left out {counted(len(left_out), 'recording')}: {listing(left_out, limit=50)}.")
+    gathered = _gather(rated, extractor, options, warnings, rated=True)
+    extra = _gather(unrated, extractor, options, warnings, rated=False) if unrated else None
 
-    recordings, clean = gathered.recordings, gathered.examples[: len(gathered.recordings)]
+    recordings, clean = gathered.recordings, gathered.clean
     targets = np.stack([aspect.on_head_scale(recordings) for aspect in aspects], axis=1)
     speakers = [speaker_of(recording) for recording in recordings]
     folds = speaker_folds(speakers, targets[:, 0], min(options.folds, len(set(speakers))), seed=options.seed)
-    fitted = _best_fit(Examples(gathered.examples, targets), folds, starts, options, progress)
+    heads = fit_heads(gathered, extra, targets, folds, starts, options, progress=progress)
+    fitted = heads.full
     named = sorted({recording.speaker for recording in recordings if recording.speaker})
     shared = [name for name in named if fitted.start and fitted.start.was_trained_on(name)]
     if fitted.start and shared:
@@ -117,7 +117,7 @@ def train(
         head=fitted.head,
         interval_spreads=calibration.interval_spreads(truth, scores, fitted.spread),
         prosody_scale=aspects[1].scale if len(aspects) > 1 else None,
-        hesitation_ceiling=calibration.hesitation_ceiling([example.features for example in clean], truth),
+        hesitation_ceiling=fitted.ceiling,
         # Every point of a features-only model comes from a feature, so a prompt adds none.
         reading_weights={}
         if options.features_only
@@ -138,8 +138,12 @@ def train(
         "speakers_known_to_the_start": len(shared),
         "folds": int(folds.max()) + 1,
         "seed": options.seed,
-        "validation": validation_figures(model, fitted, targets, readings),
+        "unrated": len(extra.recordings) if extra else 0,
+        "validation": validation_figures(model, heads, targets, readings),
     }
+    if heads.fast:
+        plain = replace(model, reading_weights={}, fluent_ranges={}, speaker_hashes=())
+        model = replace(model, fast=_with_head(plain, heads.fast, truth))
     model = replace(model, training=facts)
     with atomic_path(folder, replace_folder=overwrite) as draft:
         draft.mkdir()
@@ -159,19 +163,43 @@ def _warn(warnings: list[str], warning: str) -> None:
         logger.warning("fluentia: warning: %s", warning)
 
 
-def _best_fit(
-    examples: Examples, folds: Indexes, starts: list[Model | None], options: TrainingOptions, progress: bool
-) -> Fitted:
-    if options.features_only:
-        return fit_features_only(examples, folds)
-    with tqdm(desc="Networks", total=len(starts) * (int(folds.max()) + 1), disable=not progress) as bar:
-        fits = [
-            fit_ensemble(
-                examples, folds, start=start, device=options.device, seed=options.seed, on_member=bar.update
-            )
-            for start in starts
-        ]
-    return min(fits, key=lambda fitted: fitted.squared_error(examples.targets))
+def _unrated(source: StrPath, rated: list[Recording], warnings: list[str]) -> list[Recording]:
+    """The folder may hold the rated recordings too."""
+    corpus = read_corpus(source)
+    for warning in corpus.warnings:
+        _warn(warnings, warning)
+    known = {recording.path.resolve() for recording in rated}
+    if unrated := [recording for recording in corpus.recordings if recording.path.resolve() not in known]:
+        return unrated
+    raise DataError(f"every recording in {source} has a rating, so there is nothing to self-train on.")
+
+
+def _gather(
+    recordings: list[Recording],
+    extractor: Extractor,
+    options: TrainingOptions,
+    warnings: list[str],
+    *,
+    rated: bool,
+) -> Gathered:
+    gathered = gather(recordings, extractor, copies=options.copies, seed=options.seed, rated=rated)
+    left_out = [f"{name} ({reason})" for name, reason in gathered.excluded.items()]
+    count = counted(len(left_out), "recording" if rated else "unrated recording")
+    if not gathered.recordings:
+        raise DataError(f"none of the {count} can be used: {listing(left_out, limit=5)}.")
+    if left_out:
+        _warn(warnings, f"left out {count}: {listing(left_out, limit=50)}.")
+    return gathered
+
+
+def _with_head(model: Model, fitted: Fitted, truth: Floats) -> Model:
+    return replace(
+        model,
+        features=fitted.scaling,
+        head=fitted.head,
+        interval_spreads=calibration.interval_spreads(truth, fitted.scores[:, 0], fitted.spread),
+        hesitation_ceiling=fitted.ceiling,
+    )
 
 
 def _reading(recording: Recording, example: Example, language: str) -> Reading | None:

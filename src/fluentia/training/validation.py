@@ -10,12 +10,13 @@ from fluentia.scoring.heads import TOP
 from fluentia.scoring.model import Model
 from fluentia.scoring.prompt import reading_adjustment
 from fluentia.text.reading import Reading
-from fluentia.training.fitting import Fitted
+from fluentia.training.heads import Heads
 
 
 def validation_figures(
-    model: Model, fitted: Fitted, targets: Floats, readings: Sequence[Reading | None]
+    model: Model, heads: Heads, targets: Floats, readings: Sequence[Reading | None]
 ) -> dict[str, float | None]:
+    fitted = heads.full
     truth, scores = targets[:, 0], fitted.scores[:, 0]
     points = (model.scale[1] - model.scale[0]) / TOP
     figures = {
@@ -30,6 +31,10 @@ def validation_figures(
             for reading, score in zip(readings, scores, strict=True)
         ]
         figures["Pearson r, given the prompt"] = _correlation(scores + np.array(added, np.float32), truth)
+    if heads.fast:
+        figures["Pearson r, fast"] = _correlation(heads.fast.scores[:, 0], truth)
+    if heads.errors_by_round:
+        figures["RMSE before self-training"] = points * heads.errors_by_round[0] ** 0.5
     if model.prosody_scale:
         rated = ~np.isnan(targets[:, 1])
         figures["Pearson r for prosody"] = _correlation(fitted.scores[rated, 1], targets[rated, 1])

@@ -14,52 +14,76 @@ from ray.exceptions import RayError
 
 from fluentia.apps.batch.ray_session import ClusterError, ray_session
 from fluentia.apps.batch.tasks import Outcome, Task
+from fluentia.apps.batch.threads import score_on_threads
 from fluentia.apps.batch.worker import Worker
 from fluentia.errors import ModelError
+from fluentia.files import StrPath
 from fluentia.scoring.scorer import Scorer
 
 _FILES_A_BLOCK = 8  # a block's results arrive together, so this much is redone when an actor dies
+_FILES_A_GPU_BLOCK = 256
 _RETRIES = 1  # Ray's default is no limit, and a file that kills its actor would go round for ever
 
 
 def score_on_ray(
-    worker: Worker, tasks: Sequence[Task], jobs: int | None, *, address: str, device: str
+    worker: Worker,
+    tasks: Sequence[Task],
+    jobs: int | None,
+    *,
+    address: str,
+    device: str,
+    intents: StrPath | None,
 ) -> Generator[Outcome, None, None]:
     """Outcomes as they finish. The driver's model is sent along, so every machine has the same one."""
     with ray_session(address, jobs):
-        model = ray.put(worker.scorer.model)  # held here, so that a restarted actor still finds it
-        make_worker = partial(_load_worker, model, worker.scorer.language, device)
-        actors = jobs or max(int(ray.cluster_resources().get("CPU", 0)), 1)
+        scorer, on_gpus = worker.scorer, device == "cuda"
+        model = ray.put(scorer.model)  # held here, so that a restarted actor still finds it
+        make_worker = partial(
+            _load_worker, model, language=scorer.language, device=device, fast=scorer.fast, intents=intents
+        )
+        places = int(ray.cluster_resources().get("GPU" if on_gpus else "CPU", 0))
+        if on_gpus and not places:
+            raise ClusterError(
+                "CUDA was asked for, but the Ray cluster has no GPU. Use the device cpu or auto"
+            )
+        actors = jobs or max(places, 1)
+        largest = _FILES_A_GPU_BLOCK if on_gpus else _FILES_A_BLOCK
         left = {task.key: task for task in tasks}
         # What a lost block held goes round again singly, so that only the file at fault fails.
-        for block_size in (min(_FILES_A_BLOCK, ceil(len(tasks) / actors / 4)), 1):
+        for block_size in (min(largest, ceil(len(tasks) / actors / 4)), 1):
             if left:
-                for outcome in _map(make_worker, list(left.values()), actors, block_size):
+                for outcome in _map(make_worker, list(left.values()), actors, block_size, on_gpus):
                     left.pop(outcome.task.key, None)
                     yield outcome
         for task in left.values():
             yield worker.failure(task, "the Ray worker died each time that it was given this file")
 
 
-def _load_worker(model: Any, language: str, device: str) -> Worker:
-    return Worker(Scorer(ray.get(model), language=language, device=device, threads=1))
+def _load_worker(model: Any, **options: Any) -> Worker:
+    return Worker(Scorer(ray.get(model), threads=1, **options))
 
 
 class _ScoreFiles:
     """Rows travel as JSON, because Arrow refuses a file name that is not valid Unicode."""
 
-    def __init__(self, make_worker: Callable[[], Worker]) -> None:
+    def __init__(self, make_worker: Callable[[], Worker], on_gpu: bool) -> None:
         self._worker = make_worker()
+        self._at_once = None if on_gpu else 1
 
-    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+    def __call__(self, block: dict[str, Any]) -> dict[str, Any]:
+        tasks = [Task(*json.loads(item)) for item in block["item"]]
         try:
-            reply = {"outcome": self._worker.score(Task(*json.loads(row["item"])))}
+            replies: list[dict[str, object]] = [
+                {"outcome": outcome} for outcome in score_on_threads(self._worker, tasks, self._at_once)
+            ]
         except ModelError as error:  # raised here, it would pass for a lost block
-            return {"item": json.dumps({"model_error": str(error)})}
-        return {"item": json.dumps(reply)}
+            replies = [{"model_error": str(error)}]
+        return {"item": [json.dumps(reply) for reply in replies]}
 
 
-def _map(make_worker: Callable[[], Worker], tasks: list[Task], actors: int, size: int) -> Iterator[Outcome]:
+def _map(
+    make_worker: Callable[[], Worker], tasks: list[Task], actors: int, size: int, on_gpus: bool
+) -> Iterator[Outcome]:
     blocks = ceil(len(tasks) / size)
     actors = min(actors, blocks)
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)  # it narrates over our progress bar
@@ -68,9 +92,10 @@ def _map(make_worker: Callable[[], Worker], tasks: list[Task], actors: int, size
         dataset = ray.data.from_items([json.dumps(task) for task in tasks], override_num_blocks=blocks)
         dataset.context.enable_progress_bars = False
         dataset.context.max_errored_blocks = -1
-        scored = dataset.map(
+        scored = dataset.map_batches(
             _ScoreFiles,
-            fn_constructor_args=(make_worker,),
+            batch_size=None,
+            fn_constructor_args=(make_worker, on_gpus),
             compute=ray.data.ActorPoolStrategy(
                 min_size=1,
                 initial_size=actors,
@@ -78,6 +103,7 @@ def _map(make_worker: Callable[[], Worker], tasks: list[Task], actors: int, size
                 max_tasks_in_flight_per_actor=1,  # a queued block would die with the one ahead of it
             ),
             num_cpus=1,
+            num_gpus=int(on_gpus),
             max_task_retries=_RETRIES,
         )
         for batch in scored.iter_batches(batch_size=None, prefetch_batches=0):

@@ -1,5 +1,6 @@
 """An assessment as one flat row. Programs read these columns by name: add to them, and rename none."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,6 +29,11 @@ COLUMNS: Columns = {
     **_READING,
     **dict.fromkeys(("scale_low", "scale_high"), float),
     **dict.fromkeys(("model", "language"), str),
+    "audio_s": float,
+    "fast": bool,
+    "intent": str,
+    "intent_confidence": float,
+    "slots": str,
 }
 
 
@@ -38,4 +44,5 @@ def flat_row(record: Record) -> Record:
         row[f"{name}_low"], row[f"{name}_high"] = record[name] or (None, None)
     row["warnings"] = " | ".join(record["warnings"]) or None
     row["transcript"] = record["transcript"] or None
+    row["slots"] = json.dumps(record["slots"], ensure_ascii=False) if record["slots"] else None
     return row

@@ -17,6 +17,8 @@ from fluentia.apps.batch.speakers import SPEAKER_COLUMNS, speakers_of, summarise
 from fluentia.apps.batch.tasks import Outcome, Task, list_tasks
 from fluentia.apps.batch.threads import score_on_threads
 from fluentia.apps.batch.worker import Worker
+from fluentia.apps.exports import Exports
+from fluentia.devices import check_device_name
 from fluentia.errors import UsageError
 from fluentia.files import StrPath
 from fluentia.reports.terminal import printable
@@ -56,11 +58,15 @@ def score_batch(
     jobs: int | None = None,
     ray: str | None = None,
     progress: bool = False,
+    fast: bool = False,
+    intents: StrPath | None = None,
+    textgrid: StrPath | None = None,
+    html: StrPath | None = None,
 ) -> BatchResult:
     """Score a folder, manifest or Kaldi directory into `output`, going on from any earlier run.
 
     `by_speaker` names a second output. `jobs` recordings are scored at once, by default one a core.
-    `ray` is a Ray cluster's address, or "local".
+    `ray` is a Ray cluster's address, or "local". `textgrid` and `html` are folders for exports.
     """
     if jobs is not None and jobs < 1:
         raise UsageError(f"expected 1 or more jobs, received {jobs}")
@@ -72,13 +78,18 @@ def score_batch(
     if not journal_file.exists():  # a refusal leaves no new journal behind
         for path in outputs:
             refuse_foreign(path, ())
-    run = _runner(ray, device)
-    scorer = Scorer(model, language=language, device=device, threads=1)
+    check_device_name(device)
+    run = _runner(ray, device, intents)
+    here = device if ray in (None, "local") else "cpu"  # a cluster's driver needs no GPU
+    scorer = Scorer(model, language=language, device=here, threads=1, fast=fast, intents=intents)
+    exports = Exports(textgrid_dir=textgrid, html_dir=html)
     corpus = read_corpus(source)
     for warning in corpus.warnings:
         logger.warning("warning: %s", printable(warning))
+    if fast and any(recording.text for recording in corpus.recordings):
+        logger.warning("warning: fast scoring writes no words, so the prompts are not used")
     speakers = speakers_of(corpus) if by_speaker is not None else None
-    tasks = list_tasks(corpus, scorer.model, scorer.language)
+    tasks = list_tasks(corpus, scorer)
 
     with open_journal(journal_file) as journal:
         for path in outputs:
@@ -101,17 +112,20 @@ def score_batch(
             rows = summarise(map(_valid_text, speakers), map(journal.assessment, tasks))
             with owned_path(outputs[1], journal) as draft:
                 writers[1](draft, SPEAKER_COLUMNS, rows)
+        if textgrid is not None or html is not None:
+            for task, record in zip(tasks, _records(corpus, tasks, journal, Counter()), strict=True):
+                exports.write(record, task.path, name=record["id"])
     fresh = {task.key for task in left}
     reused = sum(task.key not in fresh for task in tasks)
     return BatchResult(statuses["scored"], statuses["unscorable"], statuses["error"], reused)
 
 
-def _runner(ray: str | None, device: str) -> Runner:
+def _runner(ray: str | None, device: str, intents: StrPath | None) -> Runner:
     if ray is None:
         return score_on_threads
     from fluentia.apps.batch.cluster import score_on_ray
 
-    return partial(score_on_ray, address=ray, device=device)
+    return partial(score_on_ray, address=ray, device=device, intents=intents and Path(intents).resolve())
 
 
 def _records(corpus: Corpus, tasks: list[Task], journal: Journal, statuses: Counter[str]) -> Iterator[Record]:

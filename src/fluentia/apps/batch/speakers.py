@@ -21,6 +21,7 @@ class _Tally:
     statuses: Counter[str] = field(default_factory=Counter)
     scores: list[float] = field(default_factory=list)
     feature_sums: Counter[str] = field(default_factory=Counter)
+    feature_counts: Counter[str] = field(default_factory=Counter)  # some are not always measured
 
 
 def speakers_of(corpus: Corpus) -> list[str | None]:
@@ -45,6 +46,7 @@ def summarise(speakers: Iterable[str | None], assessments: Iterable[Record]) -> 
         if assessment["status"] == "scored":
             tally.scores.append(assessment["score"])
             tally.feature_sums.update(assessment["features"])
+            tally.feature_counts.update(list(assessment["features"]))
     for speaker, tally in tallies.items():
         scores = tally.scores
         yield {
@@ -58,7 +60,9 @@ def summarise(speakers: Iterable[str | None], assessments: Iterable[Record]) -> 
             "score_min": min(scores, default=None),
             "score_max": max(scores, default=None),
             **{
-                name: round(tally.feature_sums[name] / len(scores), 3) if scores else None
+                name: round(tally.feature_sums[name] / count, 3)
+                if (count := tally.feature_counts[name])
+                else None
                 for name in FEATURES
             },
         }

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from fluentia.files import StrPath
 from fluentia.scoring.model import Model
+from fluentia.scoring.scorer import Scorer
 from fluentia.training.recording import Corpus
 
 
 class Task(NamedTuple):
-    key: str  # stands for the file's place in the corpus, its prompt, the language and the model
+    key: str  # stands for the file's place in the corpus, its prompt, the language and the models
     path: str
     prompt: str | None
     stamp: str  # the file's size and times, taken before it is read
@@ -25,23 +26,27 @@ class Outcome(NamedTuple):
     assessment: str  # the JSON that `fluentia score --json` prints
 
 
-def list_tasks(corpus: Corpus, model: Model, language: str) -> list[Task]:
+def list_tasks(corpus: Corpus, scorer: Scorer) -> list[Task]:
     """One task a recording, in the corpus's order."""
-    settings = [version("fluentia"), model_fingerprint(model), language]
+    judging = scorer.model.fast if scorer.fast and scorer.model.fast else scorer.model
+    intents = scorer.intents and scorer.intents.fingerprint
+    settings = [version("fluentia"), model_fingerprint(judging), scorer.language, scorer.fast, intents]
     folder = corpus.source if corpus.source.is_dir() else corpus.source.parent
     prefix = os.path.join(folder.absolute(), "")  # left out of the key, so that a corpus can move
     tasks = []
     for recording in corpus.recordings:
-        path = str(recording.path)
-        identity = json.dumps([path.removeprefix(prefix), recording.text, *settings])
+        path, prompt = str(recording.path), None if scorer.fast else recording.text
+        identity = json.dumps([path.removeprefix(prefix), prompt, *settings])
         key = hashlib.sha256(identity.encode()).hexdigest()[:32]
-        tasks.append(Task(key, path, recording.text, _stamp(path)))
+        tasks.append(Task(key, path, prompt, _stamp(path)))
     return tasks
 
 
 def model_fingerprint(model: Model) -> str:
     """Of the settings and weights as they were loaded: the files may be replaced during a run."""
-    settings = {part.name: getattr(model, part.name) for part in fields(model) if part.name != "head"}
+    settings = {
+        part.name: getattr(model, part.name) for part in fields(model) if part.name not in ("head", "fast")
+    }
     digest = hashlib.sha256(json.dumps(settings, default=asdict, sort_keys=True).encode())
     for name, weights in sorted(vars(model.head).items()):
         digest.update(name.encode() + weights.tobytes())

@@ -1,4 +1,4 @@
-"""Scoring on this machine's cores, with one loaded model."""
+"""Scoring on this machine's cores or GPU, with one loaded model."""
 
 from collections.abc import Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -6,14 +6,13 @@ from itertools import islice
 
 from fluentia.apps.batch.tasks import Outcome, Task
 from fluentia.apps.batch.worker import Worker
-from fluentia.cores import usable_cores
 
 
 def score_on_threads(
     worker: Worker, tasks: Iterable[Task], jobs: int | None
 ) -> Generator[Outcome, None, None]:
     """Outcomes as they finish, so that a long recording keeps no other from being saved."""
-    threads = jobs or usable_cores()
+    threads = jobs or worker.scorer.concurrency
     waiting = iter(tasks)
     in_flight: set[Future[Outcome]] = set()
     pool = ThreadPoolExecutor(threads)

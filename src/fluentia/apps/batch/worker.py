@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 
 from fluentia.apps.batch.tasks import Outcome, Task, file_digest
 from fluentia.errors import AudioError, FluentiaError, ModelError
@@ -29,9 +30,7 @@ class Worker:
             return self.failure(task, f"unexpected failure: {error!r}")
 
     def failure(self, task: Task, reason: str) -> Outcome:
-        model = self.scorer.model
-        assessment = Assessment(task.path, "error", model.name, model.scale, self.scorer.language, reason)
-        return Outcome(task, None, _as_json(assessment))
+        return Outcome(task, None, _as_json(replace(self.scorer.blank(task.path), reason=reason)))
 
 
 def _as_json(assessment: Assessment) -> str:

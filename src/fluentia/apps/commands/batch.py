@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from fluentia.apps.batch import score_batch
-from fluentia.devices import DEVICES
+from fluentia.apps.commands.scorer_options import add_export_options, add_scorer_options, scorer_arguments
 from fluentia.reports.terminal import printable
 from fluentia.wording import counted
 
@@ -15,9 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("source", metavar="DIR_OR_MANIFEST", help="a folder of audio, a manifest, or a Kaldi data directory")
     add("-o", "--output", required=True, metavar="FILE", help="ends in .csv, .tsv, .jsonl or .parquet")
     add("--by-speaker", metavar="FILE", help="also write a summary with one row a speaker")
-    add("--language", metavar="CODE", help="the language spoken, such as fr (default: the model's)")
-    add("--model", metavar="DIR", help="a model folder, or en-1-features (default: en-1)")
-    add("--device", choices=DEVICES, default="auto", help="scoring runs on the CPU")
+    add_scorer_options(parser)
+    add_export_options(parser)
     add("--jobs", type=int, metavar="N", help="recordings scored at once (default: one a core)")
     add("--ray", metavar="ADDRESS", help="score on this Ray cluster; `local` starts one")
 
@@ -28,12 +27,12 @@ def run(args: argparse.Namespace) -> int:
             args.source,
             args.output,
             by_speaker=args.by_speaker,
-            model=args.model,
-            language=args.language,
-            device=args.device,
             jobs=args.jobs,
             ray=args.ray,
             progress=True,
+            textgrid=args.textgrid,
+            html=args.html,
+            **scorer_arguments(args),
         )
     except KeyboardInterrupt:
         print("What was scored is kept. Run the same command to go on.", file=sys.stderr)

@@ -7,7 +7,9 @@ import shutil
 import sys
 from dataclasses import replace
 
-from fluentia.devices import DEVICES
+from fluentia.apps.commands.scorer_options import add_export_options, add_scorer_options, scorer_arguments
+from fluentia.apps.exports import Exports
+from fluentia.audio.sources import MAX_STREAM_BYTES
 from fluentia.errors import ModelError, UsageError
 from fluentia.reports.terminal import describe, printable
 from fluentia.scoring.assessment import Assessment
@@ -20,9 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="+", metavar="FILE", help="WAV, FLAC, MP3, OGG, M4A or WebM; - reads standard input")
     add("--json", action="store_true", help="print one JSON object a line")
     add("--text", metavar="PROMPT", help="the text that was read aloud")
-    add("--language", metavar="CODE", help="the language spoken, such as fr (default: the model's)")
-    add("--model", metavar="DIR", help="a model folder, or en-1-features (default: en-1)")
-    add("--device", choices=DEVICES, default="auto", help="scoring runs on the CPU")
+    add_scorer_options(parser)
+    add_export_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -33,9 +34,12 @@ def run(args: argparse.Namespace) -> int:
     answered = 0
     failed, separator = False, ""
     try:
-        scorer = Scorer(args.model, language=args.language, device=args.device)
+        scorer = Scorer(**scorer_arguments(args))
+        exports = Exports(textgrid_dir=args.textgrid, html_dir=args.html)
         for file in args.files:
             source = file if file != "-" else sys.stdin.buffer if sys.stdin else b""  # None when closed
+            if not isinstance(source, str | bytes) and (args.textgrid or args.html):
+                source = source.read(MAX_STREAM_BYTES)  # an export reads it again
             assessment = replace(scorer.try_score(source, text=args.text), file=file)
             if assessment.status == "error":
                 failed = True
@@ -47,6 +51,8 @@ def run(args: argparse.Namespace) -> int:
                 print(separator + describe(assessment, width=width), flush=True)
                 separator = "\n"
             answered += 1
+            if isinstance(source, str | bytes):
+                exports.write(assessment.to_dict(), source)
     except ModelError as error:
         # A program that reads the lines still expects one for each input.
         for file in args.files[answered:] if args.json else ():

@@ -15,6 +15,13 @@ def add_scorer_options(parser: argparse.ArgumentParser) -> None:
     add("--device", choices=DEVICES, default="auto", help="auto is the CPU; cuda pays for many recordings")
 
 
+def add_export_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--textgrid", metavar="DIR", help="also write a Praat TextGrid of each recording here"
+    )
+    parser.add_argument("--html", metavar="DIR", help="also write an HTML report of each recording here")
+
+
 def scorer_arguments(args: argparse.Namespace) -> dict[str, Any]:
     """Keyword arguments for `Scorer`."""
     return {name: getattr(args, name) for name in ("model", "language", "device", "fast", "intents")}

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the model folder to write")
     add("--overwrite", action="store_true", help="replace a model that is in that folder")
     add("--prosody", type=Path, metavar="RATINGS", help="ratings for a second score")
+    add("--unlabelled", type=Path, metavar="DIR", help="unrated recordings to self-train on; or a manifest")
     add("--language", metavar="CODE", help="the language spoken (default: %(default)s)")
     add("--asr", metavar="NAME", help="a Whisper model's hub name or folder (default: Whisper base)")
     add("--method", choices=METHODS, help="how ratings become targets (default: %(default)s)")
