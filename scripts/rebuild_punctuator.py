@@ -17,12 +17,16 @@ from fluentia.text.punctuation.folder import DEFAULT_MODEL
 from fluentia.text.punctuation.metrics import accuracy_table
 from fluentia.text.punctuation.training import train_punctuator
 
+STRETCH_TURNS = 25
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("-o", "--output", type=Path, default=shipped_folder() / DEFAULT_MODEL)
     parser.add_argument("--steps", type=int, default=1500)
+    parser.add_argument("--batch-tokens", type=int)
+    parser.add_argument("--thin", type=int, default=1, metavar="N", help="validate on one stretch in N")
     parser.add_argument("--learning-rate", type=float, default=3e-4)
     parser.add_argument("--masking", type=float, default=0.1)
     args = parser.parse_args()
@@ -30,8 +34,10 @@ def main() -> None:
     logging.getLogger("fluentia").setLevel(logging.INFO)
 
     training, validation = (read_turns(args.data, split) for split in ("train", "val"))
+    validation = [turn for number, turn in enumerate(validation) if number // STRETCH_TURNS % args.thin == 0]
     options = PunctuatorOptions(
         steps=args.steps,
+        batch_tokens=args.batch_tokens,
         learning_rate=args.learning_rate,
         masking=args.masking,
         about=Path(__file__).with_name("shipped_punctuator_notes.md").read_text(encoding="utf-8"),
