@@ -9,10 +9,13 @@ class HeldScorer:
     """The real scorer, whose calls can be counted and made to wait, as a long recording would."""
 
     def __init__(self, scorer):
-        self._scorer, self.model, self.language = scorer, scorer.model, scorer.language
+        self._scorer = scorer
         self.gate = threading.Event()
         self.gate.set()
         self.calls = []
+
+    def __getattr__(self, name):
+        return getattr(self._scorer, name)
 
     def score(self, audio, *arguments, **options):
         self.calls.append(audio)

@@ -42,7 +42,7 @@ def test_sigterm_finishes_uploads_and_streams_and_nothing_private_is_logged(scor
 
 
 def test_after_the_grace_period_a_stream_is_scored_as_far_as_it_came():
-    with running_server("--grace-s", 0) as server, Client(server.url) as client:
+    with running_server("--grace-s", 0, "--workers", 1) as server, Client(server.url) as client:
         assert client.base_url.host == "127.0.0.1"
         with client.slow_upload(bytes(999)) as (link, _), client.talk({"sample_rate": RATE}) as talk:
             talk.send(SAMPLES.tobytes() + bytes(2 * RATE))

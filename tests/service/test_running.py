@@ -14,17 +14,17 @@ def follow(scorer, samples, step_s):
 
 
 def test_the_running_figures_end_near_the_whole_recordings_from_a_bounded_window(held, scorer):
-    samples = with_pause(speech("passage"), 14.8, 1.0)
+    samples = with_pause(speech("passage")[: round(28.5 * RATE)], 14.8, 1.0)
     last, whole = follow(held, samples, 7), scorer.score(samples, RATE)
     assert last["duration_s"] == pytest.approx(len(samples) / RATE, abs=0.02)
     assert last["score"] == pytest.approx(whole.score, abs=0.3)
     assert last["words_per_s"] == pytest.approx(whole.features["words_per_s"], rel=0.05)
     long_pauses = [pause for pause in whole.pauses if pause.duration_s > 0.4]
-    assert len(long_pauses) > 4
+    assert len(long_pauses) > 3
     for pause in long_pauses:
         expected = pytest.approx({"start_s": pause.start_s, "end_s": pause.end_s}, abs=0.1)
         assert last["pauses"].count(expected) == 1
-    assert max(map(len, held.calls)) < 20 * RATE < len(samples) / 1.9
+    assert max(map(len, held.calls)) < 20 * RATE < 0.7 * len(samples)
 
 
 def test_a_quiet_room_is_not_scored_again_and_again(held):

@@ -1,8 +1,10 @@
 import pytest
 from media_files import sound_file, voice
 from recordings import RATE, TEXTS
-from servers import wait_for
+from servers import threaded_server, wait_for
 from websockets.exceptions import ConnectionClosed
+
+from fluentia import Scorer
 
 START, END = {"sample_rate": RATE}, {"type": "end"}
 SECOND = bytes(2 * RATE)
@@ -43,6 +45,16 @@ def test_progress_comes_while_speaking_and_a_long_silence_does_not_end_it(client
     for found in (latest, result):
         assert 60 < max(pause["end_s"] - pause["start_s"] for pause in found["pauses"]) < 62
     assert latest["score"] < first["score"]
+
+
+def test_a_fast_service_has_a_running_score_but_no_rate_and_refuses_a_prompt():
+    with threaded_server(Scorer(fast=True)) as client:
+        with client.talk(START, as_pcm(voice()).tobytes(), END) as talk:
+            _, progress, final = talk.next(), talk.next(), talk.next()
+        with client.talk(START | {"text": "Good morning"}) as talk:
+            assert "fast" in talk.next()["reason"]
+    assert progress["words_per_s"] is None
+    assert progress["score"] == pytest.approx(final["result"]["score"], abs=0.1)
 
 
 def test_a_silent_stream_has_no_running_score_and_is_unscorable(client):

@@ -30,25 +30,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ORIGIN",
         help="a site whose pages may use the service, such as https://school.example, or *; may be repeated",
     )
-    limits, defaults = parser.add_argument_group("limits"), Settings()
+    add = parser.add_argument_group("limits").add_argument
+    add(
+        "--workers",
+        type=int,
+        metavar="N",
+        help="recordings scored at once (default: one a core, or a CUDA batch)",
+    )
     for name, kind, meaning in (
-        ("workers", int, "recordings scored at once, by default one a core"),
         ("max_queue", int, "uploads that may wait for a worker"),
         ("max_streams", int, "WebSocket streams open at once"),
         ("max_languages", int, "languages loaded at once"),
         ("max_mb", float, "the size of an upload or stream"),
         ("max_minutes", float, "the length of an upload or stream"),
-        ("idle_s", float, "how long a client may send nothing"),
-        ("grace_s", float, "how long clients may go on sending at shutdown"),
+        ("idle_s", float, "seconds that a client may send nothing"),
+        ("grace_s", float, "seconds that clients may go on sending at shutdown"),
     ):
-        option, default = f"--{name.replace('_', '-')}", getattr(defaults, name)
-        limits.add_argument(option, type=kind, default=default, metavar="N", help=f"{meaning} ({default})")
+        option, default = f"--{name.replace('_', '-')}", getattr(Settings, name)
+        add(option, type=kind, default=default, metavar="N", help=f"{meaning} (default: {default})")
     add_scorer_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     settings = Settings(**{field.name: getattr(args, field.name) for field in fields(Settings)})
     with listen(args.host, args.port, settings) as listener:
-        scorer = Scorer(**scorer_arguments(args), threads=max(usable_cores() // settings.workers, 1))
+        threads = max(usable_cores() // settings.workers, 1) if settings.workers else 1
+        scorer = Scorer(**scorer_arguments(args), threads=threads)
         Server(create_app(scorer, settings)).run([listener])
     return 0

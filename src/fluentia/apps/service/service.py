@@ -23,11 +23,12 @@ _POLL_S = 0.05
 class Service:
     def __init__(self, scorer: Scorer, settings: Settings) -> None:
         self.scorer, self.settings = scorer, settings
-        self.workers = Workers(settings.workers)
+        workers = settings.workers or scorer.concurrency
+        self.workers = Workers(workers)
         # Updates queue here and not at the workers, where a result then waits for one round of them at most.
-        self.update_turns = asyncio.Semaphore(settings.workers)
+        self.update_turns = asyncio.Semaphore(workers)
         self.deadlines = Deadlines(settings)
-        self.uploads = Places(settings.workers + settings.max_queue, "the queue is full. Try again shortly")
+        self.uploads = Places(workers + settings.max_queue, "the queue is full. Try again shortly")
         self.streams = Places(settings.max_streams, "too many streams are open. Try again shortly")
         self.metrics = Metrics(self.uploads, self.streams)
         self._languages = {scorer.language}

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, field
 
 from fluentia.audio.limits import MAX_DURATION_S
-from fluentia.cores import usable_cores
 from fluentia.errors import UsageError
 
 _ORIGIN = re.compile(r"([a-z][a-z0-9+.-]*)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?")
@@ -20,7 +19,7 @@ class Settings:
     api_key: str | None = field(default=None, repr=False)
     allow_no_key: bool = False
     allowed_origins: tuple[str, ...] = ()
-    workers: int = field(default_factory=usable_cores)
+    workers: int | None = None  # the scorer's own concurrency
     max_queue: int = 32
     max_streams: int = 16
     max_languages: int = 8
@@ -33,7 +32,7 @@ class Settings:
         if self.api_key is not None and not re.fullmatch(r"[!-~]+", self.api_key):
             raise UsageError("the API key must be one or more ASCII letters, digits or marks, with no spaces")
         for name, least in _LEAST.items():
-            if not least <= (value := getattr(self, name)) < math.inf:
+            if (value := getattr(self, name)) is not None and not least <= value < math.inf:
                 raise UsageError(f"expected {least} or more for {name}, received {value}")
         for name in ("max_mb", "max_minutes", "idle_s"):
             if not 0 < (value := getattr(self, name)) < math.inf:
