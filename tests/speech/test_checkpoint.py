@@ -62,18 +62,15 @@ def whisper(tmp_path):
 
 @pytest.fixture
 def hub(whisper, tmp_path, monkeypatch):
-    """Serves the miniature to new processes, and lists the paths that they ask for."""
+    """Serves the miniature's files and, like some mirrors, no listing. Yields the paths asked for."""
     files = {path.name: path.read_bytes() for path in whisper.iterdir()} | {"pytorch_model.bin": b"unwanted"}
-    tree = [{"type": "file", "path": name, "size": len(body), "oid": name} for name, body in files.items()]
-    info = {"id": "test/mini", "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]}
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             requests.append(self.path)
-            listing = json.dumps(tree if "/tree/" in self.path else info).encode()
-            body = files.get(self.path.rsplit("/")[-1], listing)
-            self.send_response(200)
+            body = files.get(self.path.rsplit("/")[-1], b"")
+            self.send_response(200 if body else 404)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
             self.send_header("X-Repo-Commit", COMMIT)

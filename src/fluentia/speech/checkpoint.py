@@ -68,12 +68,16 @@ def alignment_heads(config: Mapping[str, Any]) -> Sequence[Sequence[int]]:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     logger.info("Fetching the speech recogniser %s from huggingface.co; this happens once.", name)
     try:
-        # With no network this fails at once, where hf_hub_download tries again for half a minute.
-        return Path(snapshot_download(name, allow_patterns=list(_FILES)))
+        cached = all(isinstance(try_to_load_from_cache(name, file), str) for file in _FILES)
+        if not cached:  # with no network this fails at once, where a download tries again for half a minute
+            get_hf_file_metadata(hf_hub_url(name, _FILES[0]))
+        # File by file, since a mirror may serve a model's files and not its listing.
+        paths = [hf_hub_download(name, file, local_files_only=cached) for file in _FILES]
+        return Path(paths[-1]).parent
     except Exception as error:  # the hub's client raises its own, its HTTP library's, and built-in errors
         cause = error.__cause__ or error
         detail = getattr(cause, "strerror", None) or type(cause).__name__
