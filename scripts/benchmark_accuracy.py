@@ -1,9 +1,8 @@
-"""The shipped models against speechocean762's experts: with and without the prompt, and by group.
+"""The shipped models against speechocean762's experts: with and without the prompt, fast, and by group.
 
     python scripts/benchmark_accuracy.py SPEECHOCEAN/test
 
-The first row of the table is what `fluentia evaluate` gives. This script adds the others without listening
-to each clip again.
+The first row of the table is what `fluentia evaluate` gives.
 """
 
 import argparse
@@ -47,6 +46,7 @@ def main() -> None:
     corpus = read_split(folder)
     fluency, prosody = (match_ratings(corpus, split_ratings(folder, name)) for name in ("fluency", "prosody"))
     full, features_only = Scorer(threads=1), Scorer("en-1-features")
+    fast = Scorer(threads=1, fast=True)
     prompts = [recording.text for recording in fluency.recordings]
 
     def assess(index: int) -> tuple[Assessment, ...]:
@@ -57,14 +57,16 @@ def main() -> None:
             full.assess(heard, text=prompts[index]),
             features_only.assess(heard),
             full.assess(heard, text=wrong_prompt),
+            fast.score(fluency.recordings[index].path),
         )
 
-    plain, prompted, explained, misled = zip(*map_on_cores(assess, range(len(prompts))), strict=True)
+    plain, prompted, explained, misled, skimmed = zip(*map_on_cores(assess, range(len(prompts))), strict=True)
     rows = {
         name: judged(fluency, [Prediction(one.status, one.score, one.interval) for one in results])
         for name, results in (
             ("no prompt", plain),
             ("with the prompt", prompted),
+            ("`--fast`", skimmed),
             ("features only", explained),
         )
     }

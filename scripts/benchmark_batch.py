@@ -7,12 +7,8 @@ second of silence, which never reaches the recogniser. With `--clips`, every fil
 """
 
 import argparse
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 import wave
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -20,6 +16,7 @@ from itertools import cycle
 from pathlib import Path
 
 from markdown_table import show
+from processes import FLUENTIA, run_process
 
 from fluentia import Scorer
 from fluentia.apps.batch.journal import journal_path, open_journal
@@ -53,7 +50,7 @@ def make_corpus(folder: Path, clips: Sequence[Path], count: int) -> Path:
 def fill_journal(corpus: Path, output: Path) -> None:
     """The state after a run that was killed with one file to go. All the files are one clip, scored once."""
     scorer = Scorer()
-    tasks = list_tasks(read_corpus(corpus), scorer.model, scorer.language)
+    tasks = list_tasks(read_corpus(corpus), scorer)
     outcome = Worker(scorer).score(tasks[0])
     with open_journal(journal_path(output)) as journal:
         for task in tasks[:-1]:
@@ -61,14 +58,8 @@ def fill_journal(corpus: Path, output: Path) -> None:
 
 
 def measure(corpus: Path, output: Path, count: int) -> list[str]:
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "fluentia", "batch", str(corpus), "-o", str(output)]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=sys.stderr).pid, 0)
-    if status:
-        sys.exit("the run failed")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    times_s = (time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
-    return [f"{count:,}", output.suffix, f"{peak_bytes / 1e6:.0f}", *(f"{value:.1f}" for value in times_s)]
+    run = run_process(*FLUENTIA, "batch", corpus, "-o", output)
+    return [f"{count:,}", output.suffix, f"{run.peak_mb:.0f}", f"{run.wall_s:.1f}", f"{run.cpu_s:.1f}"]
 
 
 def main() -> None:

@@ -1,18 +1,19 @@
 """The tables of docs/intents.md: Snips, trained on clean text, and tested on clean and recognised text.
 
-    python scripts/benchmark_intents.py DATA WORK --jobs 14
+    python scripts/benchmark_intents.py DATA WORK [--jobs 2]
 
 DATA holds snips/{train,valid,test}.csv (text, slots, intent, asr_text), meetings_{train,val,test}.txt.gz in
 punctuation/, and speechocean762/{train,test}/recordings.csv. Encoders and each run's figures are kept in
-WORK, and a second call does only what is missing. It needs a GPU, or hours.
+WORK, and a second call does only what is missing. It takes about 40 minutes of one core.
 """
 
 import argparse
 import json
 import multiprocessing
 from collections.abc import Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from random import Random
 from statistics import mean, stdev
@@ -27,7 +28,7 @@ from intent_measures import (
     understand_all,
 )
 from markdown_table import show
-from rebuild_phoneme_encoder import read_lines, rebuild
+from rebuild_phoneme_encoder import read_lines
 
 from fluentia.files import write_text
 from fluentia.tables import read_table
@@ -40,7 +41,8 @@ UNRELATED_COUNT = 500
 PLAIN = PretrainingOptions.encoder
 DEFAULT = IntentOptions()
 PAPER = IntentOptions(encoder=PLAIN, phoneme_weight=0, mishearing=0, refuse=False)
-PRETRAINED = ("words", "joint")
+WORDS_ONLY = "words"
+ONE_PASS = {"steps": 400, "batch_size": 32}  # for each run on all the examples
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,14 @@ class Setup:
 
 SETUPS = (
     Setup("plain encoder", PAPER),
-    Setup("+ masked-word training", replace(PAPER, encoder="words")),
-    Setup("+ joint pre-training", replace(PAPER, encoder="joint")),
-    Setup("+ phoneme fine-tuning", replace(PAPER, encoder="joint", phoneme_weight=DEFAULT.phoneme_weight)),
+    Setup("+ masked-word training", replace(PAPER, encoder=WORDS_ONLY)),
+    Setup("+ joint pre-training", replace(PAPER, encoder=DEFAULT.encoder)),
+    Setup(
+        "+ phoneme fine-tuning",
+        replace(PAPER, encoder=DEFAULT.encoder, phoneme_weight=DEFAULT.phoneme_weight),
+    ),
+    Setup("+ mishearing and refusal: the default", DEFAULT),
     Setup("plain encoder + mishearing", replace(PAPER, mishearing=DEFAULT.mishearing)),
-    Setup("default", DEFAULT),
     Setup("7 intents, 20 examples each", DEFAULT, 20),
     Setup("3 intents, 20 examples each", DEFAULT, 20, 3),
     Setup("1 intent, 20 examples", DEFAULT, 20, 1),
@@ -129,30 +134,19 @@ def result_file(args: argparse.Namespace, setup: Setup, seed: int) -> Path:
 
 
 def run_missing(args: argparse.Namespace, data: Data) -> None:
-    meetings = args.data / "punctuation/meetings_train.txt.gz"
-    pretraining = PretrainingOptions(steps=args.steps or PretrainingOptions.steps)
-    # A small encoder leaves a GPU mostly idle, so many runs share it.
     context = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(args.jobs, context, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-        encoders: dict[str, Future[dict[str, float]]] = {}
-        if args.rebuild:
-            encoders[DEFAULT.encoder] = pool.submit(rebuild, meetings, pretraining)
-        for name in PRETRAINED:
-            if not (args.work / name).exists():
-                options = replace(pretraining, objective=name)
-                encoders[name] = pool.submit(
-                    pretrain_encoder, read_lines(meetings), args.work / name, options
-                )
+        if not (words_only := args.work / WORDS_ONLY).exists():
+            meetings = read_lines(args.data / "punctuation/meetings_train.txt.gz")
+            options = PretrainingOptions(objective="words")
+            pool.submit(pretrain_encoder, meetings, words_only, options).result()
         runs = []
-        for setup in sorted(SETUPS, key=lambda setup: setup.options.encoder in encoders):
-            encoder = setup.options.encoder
-            if encoder in encoders:
-                print(encoder, encoders.pop(encoder).result(), flush=True)
-            encoder = str(args.work / encoder) if encoder in PRETRAINED else encoder
-            for seed in SEEDS:
-                if not (result := result_file(args, setup, seed)).exists():
-                    tuning = replace(setup.options, encoder=encoder, seed=seed, steps=args.steps)
-                    runs.append(pool.submit(measure, data, setup, tuning, result))
+        for setup, seed in product(SETUPS, SEEDS):
+            tuning = replace(setup.options, seed=seed, **({} if setup.examples_each else ONE_PASS))
+            if tuning.encoder == WORDS_ONLY:
+                tuning = replace(tuning, encoder=str(words_only))
+            if not (result := result_file(args, setup, seed)).exists():
+                runs.append(pool.submit(measure, data, setup, tuning, result))
         for run in runs:
             run.result()
 
@@ -174,8 +168,6 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--split", choices=("valid", "test"), default="test", help="choose settings on valid")
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
-    parser.add_argument("--rebuild", action="store_true", help="pre-train the shipped encoder again too")
-    parser.add_argument("--steps", type=int, help="cut all training short, to try the script")
     args = parser.parse_args()
     data = read_data(args.data, args.split)
     print("Confusions:", ", ".join(f"{said} → {heard}" for said, heard in data.confusions))

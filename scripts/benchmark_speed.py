@@ -1,44 +1,50 @@
-"""Scoring short clips, beside faster-whisper transcribing them, on the same cores in the same run.
+"""Whole processes beside faster-whisper's, on the same weights and cores, in the same run.
 
     pip install ".[benchmark]"
-    python scripts/benchmark_speed.py SPEECHOCEAN/test/recordings.csv [--clips 100]
+    python scripts/benchmark_speed.py SPEECHOCEAN/test/recordings.csv [--clips 300]
 
-Both get one file at a time, decode it themselves, and are warmed up first.
+Each process starts from nothing, with its model already on the disk, and decodes the audio itself.
 """
 
 import argparse
+import csv
+import json
+import os
 import re
-import time
-from collections.abc import Callable
+import statistics
+import sys
+import tempfile
+import wave
+from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
-from ctranslate2.converters import TransformersConverter
-from faster_whisper import WhisperModel
 from markdown_table import show
+from processes import FLUENTIA, Run, run_process
+from speechocean import spread_sample
 
-from fluentia import Scorer
+from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
 from fluentia.cores import usable_cores
 from fluentia.files import atomic_path, cache_dir
+from fluentia.scoring.model import load_model
 from fluentia.text.spoken import spoken_words
-from fluentia.training.corpus import read_corpus
+from fluentia.training.recording import Recording
+
+COLD_RUNS = 5
+LONG_S = 600
 
 
-def peer(asr: str) -> Callable[[Path], str]:
-    """faster-whisper on the same weights: int8, greedy, with word times."""
+def peer_command() -> list[object]:
+    asr = load_model().front_end.asr
     folder = cache_dir() / "peer" / re.sub(r"\W", "-", asr)
     if not folder.is_dir():
         with atomic_path(folder) as draft:
-            TransformersConverter(asr, copy_files=["tokenizer.json"]).convert(str(draft), quantization="int8")
-    model = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=usable_cores())
-
-    def transcribe(path: Path) -> str:
-        segments, _ = model.transcribe(
-            str(path), language="en", beam_size=1, temperature=0, word_timestamps=True
-        )
-        return " ".join(segment.text for segment in segments)
-
-    return transcribe
+            run_process(
+                *(sys.executable, "-m", "ctranslate2.converters.transformers", "--model", asr),
+                *("--output_dir", draft, "--quantization", "int8", "--copy_files", "tokenizer.json"),
+            )
+    return [sys.executable, Path(__file__).with_name("peer.py"), folder, usable_cores()]
 
 
 def word_errors(heard: list[str], said: list[str]) -> int:
@@ -56,32 +62,76 @@ def words_of(text: str) -> list[str]:
     return [word for token in text.split() for word in spoken_words(token)]
 
 
+def error_rate(json_lines: str, recordings: Sequence[Recording]) -> str:
+    heard = [words_of(json.loads(line)["transcript"]) for line in json_lines.splitlines()]
+    said = [words_of(recording.text or "") for recording in recordings]
+    return f"{sum(map(word_errors, heard, said)) / sum(map(len, said)):.1%}" if any(heard) else ""
+
+
+def cells(run: Run, peer: Run, audio_s: float) -> list[str]:
+    speeds = (audio_s / run.wall_s, peer.wall_s / run.wall_s)
+    return [f"{run.wall_s:.2f}", *(f"{speed:.1f}" for speed in speeds), f"{run.peak_mb:.0f}"]
+
+
+def write_long(recordings: Sequence[Recording], path: Path) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        for recording in cycle(recordings):
+            samples = load_audio(recording.path).samples[: LONG_S * SAMPLE_RATE - file.tell()]
+            if not len(samples):
+                return
+            file.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus")
-    parser.add_argument("--clips", type=int, default=100)
+    parser.add_argument("--clips", type=int, default=300)
     args = parser.parse_args()
-    recordings = read_corpus(args.corpus).recordings
-    recordings = recordings[:: max(len(recordings) // args.clips, 1)][: args.clips]
-    audio_s = sum(load_audio(recording.path).duration_s for recording in recordings)
-    prompts = [words_of(recording.text or "") for recording in recordings]
-    scorer = Scorer()
-    systems = {
-        "faster-whisper, transcript only": peer(scorer.model.front_end.asr),
-        "Fluentia, full assessment": lambda path: scorer.score(path).transcript,
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # the peer's speech detector uses ONNX Runtime too
+    recordings, peer = spread_sample(args.corpus, args.clips), peer_command()
+    durations_s = {recording.path: load_audio(recording.path).duration_s for recording in recordings}
+    header = ["", "Time, s", "× real time", "× the peer", "Peak memory, MB"]
+    modes = {"Fluentia": [], "Fluentia `--fast`": ["--fast"]}
+
+    clip = min(durations_s, key=lambda path: abs(durations_s[path] - 4))
+    commands = {"faster-whisper": peer} | {
+        name: [*FLUENTIA, "score", *flags] for name, flags in modes.items()
     }
-    times_s, rows = [], []
-    for name, run in systems.items():
-        run(recordings[0].path)
-        start = time.perf_counter()
-        transcripts = [run(recording.path) for recording in recordings]
-        times_s.append(time.perf_counter() - start)
-        errors = sum(map(word_errors, map(words_of, transcripts), prompts)) / max(sum(map(len, prompts)), 1)
-        rows.append(
-            [name, f"{audio_s / times_s[-1]:.1f}", f"{times_s[0] / times_s[-1]:.1f}", f"{errors:.1%}"]
+    rounds = [[run_process(*command, clip) for command in commands.values()] for _ in range(COLD_RUNS)]
+    cold = [statistics.median_low(runs) for runs in zip(*rounds, strict=True)]
+    rows = [[name, *cells(run, cold[0], durations_s[clip])] for name, run in zip(commands, cold, strict=True)]
+    show(
+        f"One file of {durations_s[clip]:.1f} s, the median of {COLD_RUNS}, {usable_cores()} cores",
+        header,
+        rows,
+    )
+
+    with tempfile.TemporaryDirectory() as name:
+        manifest, long = Path(name, "clips.csv"), Path(name, "long.wav")
+        with manifest.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([["file"], *([path] for path in durations_s)])
+        runs = {"faster-whisper": run_process(*peer, *durations_s)}
+        for index, (mode, flags) in enumerate(modes.items()):
+            output = Path(name, f"{index}.jsonl")
+            run = run_process(*FLUENTIA, "batch", manifest, "-o", output, *flags)
+            runs[mode] = run._replace(output=output.read_text(encoding="utf-8"))
+        audio_s = sum(durations_s.values())
+        rows = [
+            [mode, *cells(run, runs["faster-whisper"], audio_s), error_rate(run.output, recordings)]
+            for mode, run in runs.items()
+        ]
+        show(f"{len(recordings)} clips, {audio_s:.0f} s of audio", [*header, "Word errors"], rows)
+
+        write_long(recordings, long)
+        batched = run_process(*peer, "--batched", long)
+        runs = {mode: run_process(*FLUENTIA, "score", long, *flags) for mode, flags in modes.items()}
+        runs = {"faster-whisper, batched pipeline": batched} | runs
+        show(
+            "One recording of ten minutes",
+            header,
+            [[mode, *cells(run, batched, LONG_S)] for mode, run in runs.items()],
         )
-    title = f"{len(recordings)} clips, {audio_s:.0f} s of audio, {usable_cores()} cores"
-    show(title, ["", "× real time", "× the peer", "Word errors"], rows)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
 """Supervised training, plain self-training and discriminative self-training, on TED talks.
 
-    python scripts/compare_punctuation_training.py run DATA RESULTS --seed 0      (and 1 and 2)
+    python scripts/compare_punctuation_training.py run DATA RESULTS [--seed 0]
     python scripts/compare_punctuation_training.py report RESULTS
 
-The first tenth of ted_train keeps its labels, and the rest is unlabelled. Every model has the same steps and
-batch size, and dev2012 makes every choice. Seeds can run side by side. To choose settings without seeing a
-test set, give `run` some `--try WEIGHT HUMAN_SMOOTHING PSEUDO_SMOOTHING`.
+The start of ted_train keeps its labels, and the rest is unlabelled. Every model has the same steps and batch
+size, and the start of dev2012 makes every choice. The defaults take half an hour of one core. `report` pools
+the seeds in RESULTS. To choose settings without seeing a test set, give `run` some
+`--try WEIGHT HUMAN_SMOOTHING PSEUDO_SMOOTHING`.
 """
 
 import argparse
@@ -25,7 +26,6 @@ from fluentia.text.punctuation.metrics import accuracies, confusion
 
 TESTS = ("test2011", "test2011asr")
 METHODS = {"supervised": SUPERVISED, "plain": PLAIN, "discriminative": DISCRIMINATIVE}
-LABELLED_SHARE = 0.1
 BLOCK_WORDS, RESAMPLES = 100, 2000  # of the bootstrap
 
 
@@ -34,10 +34,10 @@ def run(args: argparse.Namespace) -> None:
     from fluentia.text.punctuation.tagger import load_pretrained
 
     talks = read_labelled(args.data / "ted_train.tsv.gz")
-    cut = round(len(talks) * LABELLED_SHARE)
+    cut = args.labelled_words
     options = PunctuatorOptions(steps=args.steps, batch_tokens=args.batch_tokens, seed=args.seed)
     pretrained = load_pretrained(options.encoder)
-    development = read_labelled(args.data / "iwslt_dev2012.tsv")
+    development = read_labelled(args.data / "iwslt_dev2012.tsv")[: args.dev_words]
     fitter = Fitter(
         pretrained, options, labelled=talks[:cut], validation=development, unlabelled=talks.words[cut:]
     )
@@ -45,13 +45,14 @@ def run(args: argparse.Namespace) -> None:
     tests = {} if trials else {name: read_labelled(args.data / f"iwslt_{name}.tsv") for name in TESTS}
 
     teacher = fitter.fit(None, SUPERVISED)  # the same for every method
+    first_labels = fitter.label(teacher)
     methods = METHODS | {"discriminative": SelfTraining(*args.discriminative)}
     for method, settings in (trials or methods).items():
         settings = replace(settings, rounds=min(settings.rounds, args.rounds))
         outcome = self_train(
             settings,
             fit=lambda labels, given: teacher if labels is None else fitter.fit(labels, given),
-            label=fitter.label,
+            label=lambda model: first_labels if model is teacher else fitter.label(model),
             judge=fitter.judge,
         )
         result = {"method": method, "seed": args.seed, "settings": asdict(settings), "dev": outcome.history}
@@ -115,9 +116,11 @@ def main() -> None:
         command.add_argument("results", type=Path)
         command.set_defaults(action=action)
     running.add_argument("--seed", type=int, default=0)
-    running.add_argument("--steps", type=int, default=800)
-    running.add_argument("--batch-tokens", type=int, default=8192)
-    running.add_argument("--rounds", type=int, default=DISCRIMINATIVE.rounds)
+    running.add_argument("--steps", type=int, default=1000)
+    running.add_argument("--batch-tokens", type=int, default=1024)
+    running.add_argument("--rounds", type=int, default=1)
+    running.add_argument("--labelled-words", type=int, default=60_000)
+    running.add_argument("--dev-words", type=int, default=30_000)
     running.add_argument("--discriminative", type=float, nargs=3, default=astuple(DISCRIMINATIVE)[:3])
     running.add_argument("--try", dest="trials", type=float, nargs=3, action="append", default=[])
     args = parser.parse_args()

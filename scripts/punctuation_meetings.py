@@ -31,7 +31,7 @@ def read_turns(folder: Path, split: str) -> list[LabelledText]:
 
 
 def as_spoken(turns: list[LabelledText]) -> LabelledText:
-    return LabelledText.from_pairs(pair for turn in turns for pair in _pairs(turn))
+    return LabelledText.from_passages(turns)
 
 
 def tidied(turns: list[LabelledText]) -> LabelledText:

@@ -16,3 +16,10 @@ def scorer():
     from fluentia import Scorer
 
     return Scorer()
+
+
+@pytest.fixture(scope="session")
+def fast_scorer():
+    from fluentia import Scorer
+
+    return Scorer(fast=True)

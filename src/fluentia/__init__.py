@@ -3,13 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fluentia.errors import AudioError, DataError, FluentiaError, ModelError, UsageError
+from fluentia.errors import AudioError, AudioTooLongError, DataError, FluentiaError, ModelError, UsageError
 
 if TYPE_CHECKING:
     from fluentia.apps.batch import score_batch
     from fluentia.raters import consensus, read_ratings
     from fluentia.scoring.assessment import Assessment
     from fluentia.scoring.scorer import Scorer
+    from fluentia.text.intents import IntentModel
+    from fluentia.text.punctuation import Punctuator
     from fluentia.training.evaluation import evaluate
     from fluentia.training.options import TrainingOptions
     from fluentia.training.pipeline import train
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 # Imported at first use: most need large libraries, and some need optional ones.
 _MODULES = {
     "Assessment": "scoring.assessment",
+    "IntentModel": "text.intents",
+    "Punctuator": "text.punctuation",
     "Scorer": "scoring.scorer",
     "TrainingOptions": "training.options",
     "consensus": "raters",
@@ -29,9 +33,12 @@ _MODULES = {
 __all__ = [
     "Assessment",
     "AudioError",
+    "AudioTooLongError",
     "DataError",
     "FluentiaError",
+    "IntentModel",
     "ModelError",
+    "Punctuator",
     "Scorer",
     "TrainingOptions",
     "UsageError",

@@ -1,11 +1,6 @@
 """What a learner does on the page."""
 
-import re
-
-from playwright.sync_api import expect
 from recordings import EXAMPLE
-
-SENTENCE_S = 4  # the fake microphone's sentence has ended by then
 
 
 def button(page, name):
@@ -14,7 +9,8 @@ def button(page, name):
 
 def recorded_for(page, seconds):
     """Wait until the take holds that much sound, however slow the machine is."""
-    expect(page.get_by_role("timer")).not_to_have_text(re.compile(f"^0:0[0-{seconds - 1}]$"))
+    timer = page.get_by_role("timer").element_handle()
+    page.wait_for_function("([timer, clock]) => timer.textContent >= clock", arg=[timer, f"0:{seconds:02}"])
 
 
 def record(page, seconds):

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from page.learner import SENTENCE_S, button, choose_file, heard, record
+from page.learner import button, choose_file, heard, record
 from playwright.sync_api import expect
 from servers import running_server
 
@@ -22,9 +22,10 @@ def html_example(page_name):
 
 def policy(service):
     """What docs/page.md says that a site must allow, and the site's own inline code."""
+    socket_url = service.url.replace("http", "ws", 1)
     return (
         f"default-src 'none'; script-src {service.url} 'unsafe-inline'; media-src blob:; "
-        f"style-src {service.url} 'unsafe-inline'; connect-src {service.url} {service.stream_url}"
+        f"style-src {service.url} 'unsafe-inline'; connect-src {service.url} {socket_url}"
     )
 
 
@@ -52,8 +53,8 @@ def test_the_documented_examples_record_and_score_from_another_origin(page, scho
     page.on("request", lambda request: request.method == "POST" and uploads.append(request))
     page.goto(school.url)
     expect(page.locator(".prompt")).to_contain_text("Last summer I visited")
-    record(page, SENTENCE_S)
-    assert "market" in heard(page)
+    record(page, 2)
+    assert "children" in heard(page)
     assert not uploads
     expect(page.locator(".score")).to_contain_text("off-script")
     expect(page.locator("#best")).to_be_empty()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 from page.chromium import watched_page
-from page.learner import SENTENCE_S, button, choose_file, heard, record, recorded_for, show_result
+from page.learner import button, choose_file, heard, record, recorded_for, show_result
 from page.results import scored_result
 from playwright.sync_api import expect
 from recordings import TEXTS
@@ -45,7 +45,7 @@ def test_a_reading_is_recorded_by_keyboard_and_scored_over_the_stream(page, page
     page.keyboard.press("Tab")
     page.keyboard.press("Space")
     expect(page.locator(".live")).to_contain_text(re.compile(r"\d+ words a minute≈ \d"))
-    recorded_for(page, SENTENCE_S)
+    recorded_for(page, 4)  # the sentence has ended by then
     page.keyboard.press("Space")
 
     assert "market" in heard(page)
@@ -58,29 +58,29 @@ def test_a_reading_is_recorded_by_keyboard_and_scored_over_the_stream(page, page
 def test_a_take_outlives_a_dropped_stream_and_a_service_that_is_down(page):
     streamed = []
 
-    def drop_after_a_second(socket, block):
+    def drop_early(socket, block):
         streamed.append(block)
-        if len(streamed) == 10:
+        if len(streamed) == 3:
             socket.close(code=1011)
 
-    fake_stream(page, drop_after_a_second)
+    fake_stream(page, drop_early)
     page.route("**/v1/score", lambda route: route.abort(), times=1)
     page.goto("/")
     button(page, "Record").click()
     expect(page.locator(".live")).to_contain_text("Keep going")
-    recorded_for(page, SENTENCE_S)
+    recorded_for(page, 2)
     button(page, "Stop").click()
     expect(page.locator(".unscored")).to_contain_text("The service cannot be reached")
 
     samples, rate = saved_take(page)
     assert 16_000 <= rate < 32_000
-    assert len(samples) >= SENTENCE_S * rate
+    assert len(samples) >= 2 * rate
     assert samples.tobytes().startswith(b"".join(streamed))
 
     show_result(page, scored_result())  # another attempt does not displace it
     button(page, "Try again").click()
     expect(page.locator(".attempts li")).to_have_count(2)
-    assert "market" in heard(page)
+    assert "children" in heard(page)
     expect(page.locator(".unscored")).to_have_count(0)
 
 

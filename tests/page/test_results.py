@@ -54,7 +54,7 @@ def test_the_timeline_is_one_tab_stop_with_named_pieces(page):
     expect(button(page, "Play")).to_be_visible()
     for key in ("End", "ArrowLeft"):
         page.keyboard.press(key)
-    expect(button(page, "Filler (uh, um)")).to_be_focused()
+    expect(button(page, "uh, a filler")).to_be_focused()
     page.keyboard.press("Tab")
     expect(button(page, "Hear 0:01.5")).to_be_focused()
     expect(button(page, "Pause between clauses, 1.0 s")).to_be_visible()

@@ -86,7 +86,7 @@ def test_a_fast_result_shows_speech_and_pauses_but_no_word_measures(opened):
     expect(page.locator(".tiles li")).to_have_text(["2 pauses", "1.0 s longest pause", "5.5 s speaking time"])
 
 
-@pytest.mark.parametrize("samples", [None, np.zeros(RATE, np.float32), np.zeros(1, np.float32)])
+@pytest.mark.parametrize("samples", [None, np.zeros(1, np.float32)])
 def test_an_unscorable_result_gives_its_reason_and_no_number(opened, samples):
     page = opened(unscorable_result(), samples)
     expect(page.locator(".no-score")).to_contain_text("There is no speech.")

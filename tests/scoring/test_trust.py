@@ -42,6 +42,11 @@ NOT_SPEECH = {
 }
 
 
+@pytest.fixture(params=["scorer", "fast_scorer"])
+def scorer(request, scorer):
+    return request.getfixturevalue("fast_scorer") if request.param == "fast_scorer" else scorer
+
+
 @pytest.mark.parametrize("name", NOT_SPEECH)
 def test_what_is_not_speech_is_unscorable(scorer, name):
     result = scorer.score(NOT_SPEECH[name], sample_rate=RATE)

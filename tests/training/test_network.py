@@ -9,11 +9,12 @@ import torch
 from fluentia import UsageError
 from fluentia.devices import pick_device
 from fluentia.scoring.heads import CLASSES, Network
+from fluentia.self_training import SelfTraining
 from fluentia.training import network
 from fluentia.training.additive import ADDITIVE_FEATURES, fit_additive
 from fluentia.training.batches import Examples
 from fluentia.training.extraction import Example
-from fluentia.training.network import fit_network
+from fluentia.training.network import PseudoLabels, fit_network
 from fluentia.training.recipe import Recipe
 from fluentia.training.views import View
 
@@ -90,6 +91,23 @@ def test_numpy_runs_the_network_that_torch_trained(monkeypatch, warm):
     exported = fit(examples, recipe=short, start=start, seed=1)[1]
     in_torch = trained[1](torch.arange(COUNT)).detach().numpy()[:, 0] @ CLASSES
     assert scores(exported, examples.summaries) == pytest.approx(in_torch, abs=1e-3)
+
+
+def test_pseudo_labels_count_by_their_weight_and_for_their_own_fold():
+    """The unrated recordings lie apart, in column 7, and each fold's teacher says something else of them."""
+    rated = corpus()
+    apart = rated.summaries[:100] * 0.1 + 6 * np.eye(8, dtype=np.float32)[7]
+    unrated = [example("clean", COUNT + index, row) for index, row in enumerate(apart)]
+    examples = Examples(
+        [*rated.examples, *unrated], np.r_[rated.targets, np.full((100, 1), np.nan, np.float32)]
+    )
+    labels = np.array([np.full((100, 1), 9), np.full((100, 1), 3)], np.float32)
+    means = {}
+    for weight in (1, 1e-4):
+        members = fit(examples, pseudo=PseudoLabels(labels, SelfTraining(pseudo_weight=weight)))
+        means[weight] = [scores(member, apart).mean() for member in members]
+    assert means[1] == pytest.approx([9, 3], abs=0.5)
+    assert means[1e-4] == pytest.approx([6, 6], abs=1)
 
 
 def test_a_seed_repeats_and_leaves_torchs_own_alone():

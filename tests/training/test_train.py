@@ -1,6 +1,7 @@
 """`fluentia train` on a small corpus in which longer pauses were given lower scores."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -10,6 +11,9 @@ from recordings import RATE, speech, with_pause
 from fluentia import DataError, Scorer, TrainingOptions, UsageError, train
 from fluentia.apps.cli import main
 from fluentia.scoring.frontend import FrontEnd
+from fluentia.scoring.model import shipped_models
+from fluentia.self_training import SelfTraining
+from fluentia.training.options import check_options
 
 COUNT = 22
 
@@ -51,6 +55,10 @@ def test_a_school_trains_scores_and_evaluates(school, tmp_path, capsys):
     assert (fluent.scale, fluent.model, fluent.prosody) == ((1, 5), "ours", None)
     assert (fluent.score, halting.score) == pytest.approx((4.7, 1.5), abs=0.6)
     assert (fluent.meaning, halting.meaning) == ("good", "weak")
+
+    fast = Scorer(tmp_path / "ours", fast=True)
+    quick = [fast.score(with_pause(speech("sentence"), 1.3, s), RATE).score for s in (0.05, 2.3)]
+    assert quick == pytest.approx([4.7, 1.5], abs=0.7)
 
     main(
         [
@@ -100,6 +108,41 @@ def test_altered_copies_and_a_start_from_the_shipped_model(school, tmp_path):
     assert trained.held_out_scores["000"] > trained.held_out_scores["021"] + 1.5
     assert set(trained.excluded) == {"silent", "broken"}
     assert 3 < Scorer(tmp_path / "m").score(school / "000.wav").prosody <= 5
+
+
+def test_unrated_recordings_are_self_trained_on(school, tmp_path, capsys):
+    unrated = tmp_path / "unrated"
+    unrated.mkdir()
+    for pause_s in (0.3, 1, 2):
+        soundfile.write(unrated / f"{pause_s}.wav", with_pause(speech("numbers"), 1.3, pause_s), RATE)
+    (unrated / "rated.wav").symlink_to(school / "000.wav")
+    (unrated / "junk.wav").write_text("not audio")
+    options = TrainingOptions(
+        copies=0,
+        folds=2,
+        start="scratch",
+        cache=school / "cache",
+        unlabelled=unrated,
+        self_training=SelfTraining(rounds=1),
+    )
+    trained = train(school / "list.csv", school / "ratings.csv", tmp_path / "m", options)
+    facts = trained.model.training
+    assert (facts["recordings"], facts["unrated"], len(trained.held_out_scores)) == (COUNT, 3, COUNT)
+    assert facts["validation"]["RMSE, in points"] <= facts["validation"]["RMSE before self-training"]
+    assert any("1 unrated recording: junk" in warning for warning in trained.warnings)
+    assert "self-training | 3 |" in (tmp_path / "m" / "README.md").read_text()
+
+    assert main(command(school, tmp_path / "other", "--unlabelled", school / "list.csv")) == 1
+    assert "nothing to self-train on" in capsys.readouterr().err
+    assert main(command(school, tmp_path / "other", "--unlabelled", unrated, "--features-only")) == 2
+
+
+def test_a_file_inside_the_fast_folder_is_never_replaced(tmp_path):
+    shutil.copytree(shipped_models()["en-1"], tmp_path / "m")
+    check_options(TrainingOptions(), tmp_path / "m", overwrite=True)
+    (tmp_path / "m" / "fast" / "notes.txt").write_text("mine")
+    with pytest.raises(UsageError, match="not a model's"):
+        check_options(TrainingOptions(), tmp_path / "m", overwrite=True)
 
 
 def test_a_folder_of_other_files_is_never_replaced(school, tmp_path):

@@ -127,6 +127,8 @@ class Scorer:
             )
 
     def _front_end(self, language: str) -> FrontEnd:
+        if language in self._front_ends:  # without the lock, which another language's download may hold
+            return self._front_ends[language]
         with self._loading:
             if language not in self._front_ends:
                 self._front_ends[language] = FrontEnd(

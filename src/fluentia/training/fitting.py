@@ -12,6 +12,7 @@ from fluentia.self_training import SelfTrained, SelfTraining, self_train
 from fluentia.training.additive import ADDITIVE_FEATURES, fit_additive
 from fluentia.training.batches import Examples, Indexes
 from fluentia.training.calibration import hesitation_ceiling
+from fluentia.training.gathering import Gathered
 from fluentia.training.network import NETWORK_FEATURES, PseudoLabels, fit_network
 
 
@@ -27,7 +28,7 @@ class Fitted:
     start: Model | None = None
 
     def squared_error(self, targets: Floats) -> float:
-        return float(np.mean((self.scores[:, 0] - targets[: len(self.scores), 0]) ** 2))
+        return float(np.mean((self.scores[:, 0] - targets[:, 0]) ** 2))
 
 
 @dataclass(frozen=True)
@@ -56,15 +57,21 @@ class EnsembleFitter:
             _validated(Network.ensemble(members), scaling, examples, self.folds, members), start=start
         )
 
-    def self_train(self, teacher: Fitted, examples: Examples, settings: SelfTraining) -> SelfTrained[Fitted]:
-        """`examples` holds the recordings that `teacher` learnt from, and then the unrated ones."""
-        unrated = range(len(self.folds), len(examples.targets))
+    def self_train(
+        self, teacher: Fitted, rated: Gathered, unrated: Gathered, targets: Floats, settings: SelfTraining
+    ) -> SelfTrained[Fitted]:
+        """`teacher` has learnt from the `rated` recordings' `targets`."""
+        unknown = np.pad(targets, [(0, len(unrated.recordings)), (0, 0)], constant_values=np.nan)
+        examples, to_label = (
+            Examples(rated.followed_by(unrated).examples, unknown),
+            range(len(targets), len(unknown)),
+        )
 
         def label(fitted: Fitted) -> Floats:
             assert isinstance(fitted.head, Network)
             members = map(fitted.head.member, range(self.folds.max() + 1))
             return np.stack(
-                [predict(one, fitted.scaling, fitted.ceiling, examples, unrated)[0] for one in members]
+                [predict(one, fitted.scaling, fitted.ceiling, examples, to_label)[0] for one in members]
             )
 
         def fit(labels: Floats | None, settings: SelfTraining) -> Fitted:
@@ -74,9 +81,7 @@ class EnsembleFitter:
                 else self.fit(examples, teacher.start, PseudoLabels(labels, settings))
             )
 
-        return self_train(
-            settings, fit=fit, label=label, judge=lambda fitted: -fitted.squared_error(examples.targets)
-        )
+        return self_train(settings, fit=fit, label=label, judge=lambda fitted: -fitted.squared_error(targets))
 
 
 def fit_features_only(examples: Examples, folds: Indexes) -> Fitted:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from tqdm import tqdm
 
 from fluentia.audio import Floats
@@ -44,10 +43,9 @@ def fit_heads(
         fast = fitter.fit(Examples(rated.without_words().examples, targets), full.start and full.start.fast)
         if unrated is None:
             return Heads(full, fast)
-        both = rated.followed_by(unrated)
-        padded = np.pad(targets, [(0, len(unrated.recordings)), (0, 0)], constant_values=np.nan)
-        taught = fitter.self_train(full, Examples(both.examples, padded), options.self_training)
+        settings = options.self_training
+        taught = fitter.self_train(full, rated, unrated, targets, settings)
         fast = fitter.self_train(
-            fast, Examples(both.without_words().examples, padded), options.self_training
+            fast, rated.without_words(), unrated.without_words(), targets, settings
         ).model
     return Heads(taught.model, fast, tuple(-score for score in taught.history))

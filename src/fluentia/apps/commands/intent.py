@@ -61,7 +61,6 @@ def _add_pretrain_arguments(parser: argparse.ArgumentParser) -> None:
     add("--objective", choices=OBJECTIVES, help="joint is the paper's three losses (default: %(default)s)")
     add("--masking", choices=MASKINGS, help="mask words or phonemes, or both (default: %(default)s)")
     add("--mask-rate", type=float, metavar="RATE", help="default: 1 for oneMod, otherwise 0.15")
-    add("--batch-size", type=int, metavar="N", help="default: %(default)s")
     parser.set_defaults(**vars(PretrainingOptions()))
 
 
@@ -71,6 +70,7 @@ def _add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace a model that is in that folder")
     add("--encoder", metavar="NAME", help="a hub name or a folder to start from (default: %(default)s)")
     add("--steps", type=int, metavar="N", help="batches to train on")
+    add("--batch-size", type=int, metavar="N", help="sentences a batch")
     add("--learning-rate", type=float, metavar="RATE", help="default: %(default)s")
     add("--device", choices=DEVICES, help="auto is CUDA if there is one")
     add("--seed", type=int, help="default: %(default)s")

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from tqdm import tqdm
 
+from fluentia.devices import mixed_precision
 from fluentia.errors import ModelError
 
 Batch = TypeVar("Batch")
@@ -18,8 +18,6 @@ Batch = TypeVar("Batch")
 IGNORED = -100  # a target that cross_entropy passes over
 
 _WARM_UP = 0.1
-# cuDNN's attention is left out: it plans anew for each shape, and every batch here has its own.
-_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @contextmanager
@@ -55,11 +53,10 @@ def descend(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1, (1 - step / steps) / (1 - _WARM_UP))
     )
-    use_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     late_losses = defaultdict(list)
     shown = tqdm(islice(batches, steps), "Training", steps, disable=None if progress else True, leave=False)
     for step, batch in enumerate(shown, start=1):
-        with torch.autocast(device.type, torch.bfloat16, enabled=use_bf16), sdpa_kernel(_ATTENTION):
+        with mixed_precision(device):
             losses = losses_of(batch)
         torch.autograd.backward(torch.stack(list(losses.values())).sum())
         nn.utils.clip_grad_norm_(trained, 1.0)

@@ -27,6 +27,7 @@ class PhonemeEncoder(nn.Module):
         self.transformer, self.vocabulary = transformer, vocabulary
         if getattr(transformer, "pooler", None) is not None:
             transformer.pooler = None
+        transformer.set_attn_implementation("eager")  # on short rows, it trains faster than the fused kind
         self.width: int = transformer.config.hidden_size
         words = self.word_embeddings.weight.detach()
         self.phoneme_embeddings = nn.Parameter(torch.randn(len(PHONEMES), words.shape[1]) * words.std())

@@ -52,7 +52,9 @@ def fine_tune(
                 (heads[2:], options.learning_rate * _HEAD_SPEED),
             ],
             partial(_losses, network.train()),
-            Variations(wanted, unrelated, options.mishearing, options.seed).batches(batch_size),
+            Variations(wanted, unrelated, options.mishearing, options.seed).batches(
+                options.batch_size or batch_size
+            ),
             steps=options.steps or steps,
             device=device,
             progress=progress,

@@ -39,9 +39,10 @@ def pretrain(
         tasks = _Tasks(encoder, batches.masker.pieces, options.objective)
         # One core cannot make batches as fast as a GPU takes them.
         loaders = min(usable_cores() - 1, _MOST_LOADERS) if device.type == "cuda" else 0
+        encoder.eval()  # no dropout: the masks are noise enough, and drawing it is slow on a CPU
         losses = descend(
             [
-                (encoder.train().transformer.parameters(), options.learning_rate),
+                (encoder.transformer.parameters(), options.learning_rate),
                 (
                     [encoder.phoneme_embeddings, *tasks.heads.parameters()],
                     options.learning_rate * _NEW_WEIGHTS_SPEED,
@@ -53,7 +54,7 @@ def pretrain(
             device=device,
             progress=progress,
         )
-    return encoder.eval(), losses
+    return encoder, losses
 
 
 def _unchanged(batch: Any) -> Any:

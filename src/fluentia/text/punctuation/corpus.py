@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,8 @@ _INITIALS = re.compile(r"([^\W\d]\.)+[^\W\d]")
 class LabelledText:
     words: list[str]
     labels: NDArray[np.int64]
+    # Spans of words that stand alone, such as turns. They teach how a passage may begin and end.
+    passages: tuple[tuple[int, int], ...] = ()
 
     @classmethod
     def from_pairs(cls, pairs: Iterable[tuple[str, int]]) -> "LabelledText":
@@ -34,6 +37,12 @@ class LabelledText:
             words.append(word)
             labels.append(label)
         return cls(words, np.array(labels, np.int64))
+
+    @classmethod
+    def from_passages(cls, passages: Sequence["LabelledText"]) -> "LabelledText":
+        words = [word for passage in passages for word in passage.words]
+        spans = pairwise(accumulate(map(len, passages), initial=0))
+        return cls(words, np.concatenate([passage.labels for passage in passages]), tuple(spans))
 
     @classmethod
     def parse(cls, text: str) -> "LabelledText":
@@ -46,7 +55,9 @@ class LabelledText:
         return LabelledText(self.words[span], self.labels[span])
 
     def __add__(self, other: "LabelledText") -> "LabelledText":
-        return LabelledText(self.words + other.words, np.concatenate([self.labels, other.labels]))
+        labels = np.concatenate([self.labels, other.labels])
+        moved = tuple((start + len(self), end + len(self)) for start, end in other.passages)
+        return LabelledText(self.words + other.words, labels, self.passages + moved)
 
 
 Source = StrPath | Sequence[StrPath] | LabelledText

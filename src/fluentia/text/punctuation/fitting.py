@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from fluentia.devices import pick_device
+from fluentia.devices import mixed_precision, pick_device
 from fluentia.errors import ModelError
 from fluentia.self_training import SelfTraining
 from fluentia.text.punctuation.batches import Batch, WindowSampler
@@ -18,7 +18,7 @@ from fluentia.text.punctuation.marks import NONE
 from fluentia.text.punctuation.metrics import overall_f1
 from fluentia.text.punctuation.options import PunctuatorOptions
 from fluentia.text.punctuation.pieces import Pieces
-from fluentia.text.punctuation.tagger import Pretrained, Tagger, fast_arithmetic
+from fluentia.text.punctuation.tagger import Pretrained, Tagger
 from fluentia.text.punctuation.windows import word_logits
 
 logger = logging.getLogger(__name__)
@@ -42,6 +42,7 @@ class Fitter:
         self.device = pick_device(options.device)
         self._pretrained, self._options, self._progress = pretrained, options, progress
         self._human = pretrained.splitter.split(labelled.words), labelled.labels
+        self._passages = labelled.passages
         self._validation = pretrained.splitter.split(validation.words), validation.labels
         self._unlabelled = pretrained.splitter.split(unlabelled)
 
@@ -49,7 +50,7 @@ class Fitter:
         """A new tagger from the pretrained encoder, as it was at its best on validation."""
         options, pretrained = self._options, self._pretrained
         pseudo = None if pseudo_labels is None else (self._unlabelled, pseudo_labels)
-        sampler = WindowSampler(pretrained.splitter, self._human, pseudo)
+        sampler = WindowSampler(pretrained.splitter, self._human, pseudo, self._passages)
         tokens = options.batch_tokens or min(max(len(sampler) // 50, 256), 8192)
         steps = options.steps or math.ceil(options.epochs * len(sampler) / tokens)
         # Wide encoders need a low rate: this gives BERT-base its usual 5e-5, at full batches.
@@ -66,7 +67,7 @@ class Fitter:
         )
         checks = {math.ceil(steps * number / _CHECKS) for number in range(1, _CHECKS + 1)}
         best_f1, best_state = -1.0, {}
-        tagger.train()
+        tagger.eval()  # no dropout: masking is the noise, and drawing dropout takes a third of a CPU's time
         for step in tqdm(
             range(1, steps + 1), unit="step", leave=False, disable=None if self._progress else True
         ):
@@ -88,9 +89,8 @@ class Fitter:
                 if f1 > best_f1:
                     best_f1, best_state = f1, copy.deepcopy(tagger.state_dict())
                     best_state["head.bias"][NONE] -= offset
-                tagger.train()
         tagger.load_state_dict(best_state)
-        return tagger.eval()
+        return tagger
 
     def label(self, teacher: Tagger) -> NDArray[np.int64]:
         return self.predict(teacher, self._unlabelled)
@@ -120,7 +120,7 @@ class Fitter:
             torch.from_numpy(part).to(self.device, non_blocking=True)
             for part in (batch.ids, batch.attended, batch.labels, batch.is_pseudo)
         )
-        with fast_arithmetic(self.device):
+        with mixed_precision(self.device):
             logits = tagger(ids, attended.long())
         return discriminative_loss(logits, labels, is_pseudo, settings)
 

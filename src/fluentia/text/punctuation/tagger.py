@@ -1,14 +1,13 @@
 """A pretrained encoder with a linear layer over each sub-token."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoModel, AutoTokenizer
 
+from fluentia.devices import mixed_precision
 from fluentia.errors import ModelError
 from fluentia.text.punctuation.marks import MARKS
 from fluentia.text.punctuation.pieces import WordSplitter
@@ -29,7 +28,7 @@ class Tagger(torch.nn.Module):
     @torch.no_grad()
     def tag(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
         device = self.eval().head.weight.device
-        with fast_arithmetic(device):
+        with mixed_precision(device):
             logits: NDArray[np.float32] = self(torch.from_numpy(rows).to(device)).cpu().numpy()
         return logits
 
@@ -46,8 +45,13 @@ class Pretrained:
 def load_pretrained(name: str) -> Pretrained:
     """An encoder from the model hub or a folder. Its weights must be safetensors, and its code is not run."""
     try:
+        # On windows this short, plain attention trains faster on a CPU than the fused kind.
         encoder = AutoModel.from_pretrained(
-            name, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
+            name,
+            dtype=torch.float32,
+            use_safetensors=True,
+            trust_remote_code=False,
+            attn_implementation="eager",
         )
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # the hub's client raises its own, its HTTP library's, and built-in errors
@@ -58,15 +62,3 @@ def load_pretrained(name: str) -> Pretrained:
     window = min(WINDOW, getattr(encoder.config, "max_position_embeddings", WINDOW + 2) - 2)
     splitter = WordSplitter(tokenizer.backend_tokenizer)
     return Pretrained(encoder, encoder.config.hidden_size, window, splitter, tokenizer.mask_token_id)
-
-
-def fast_arithmetic(device: torch.device) -> ExitStack:
-    """bfloat16, on a GPU that has it."""
-    stack = ExitStack()
-    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
-        stack.enter_context(torch.autocast("cuda", torch.bfloat16))
-        # Not cuDNN, which builds a new plan for every shape that it meets.
-        stack.enter_context(
-            sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
-        )
-    return stack

@@ -139,5 +139,6 @@ function change(latest, previous) {
   const holds = ({ interval: [low, high] }, { score }) => low <= score && score <= high;
   if (holds(latest, previous) || holds(previous, latest)) return `About the same as ${before}.`;
   const difference = latest.score - previous.score;
-  return `${points(Math.abs(difference), latest.scale)} ${difference > 0 ? "higher" : "lower"} than ${before}.`;
+  const direction = difference > 0 ? "higher" : "lower";
+  return `${points(Math.abs(difference), latest.scale)} ${direction} than ${before}.`;
 }

@@ -15,7 +15,7 @@ const LONGEST_WORDLESS_S = 1.5; // short enough for a phone's line
 export function piecesOf(result) {
   const marked = [
     ...result.words.map((word) => ({ ...word, kind: "word", label: word.text, name: word.text })),
-    ...result.fillers.map((filler) => ({ ...filler, kind: "filler", label: "uh", name: PIECE_NAMES.filler })),
+    ...result.fillers.map((filler) => ({ ...filler, kind: "filler", label: "uh", name: "uh, a filler" })),
     ...result.pauses.map(pausePiece),
   ].sort((one, other) => one.start_s - other.start_s);
 

@@ -1,7 +1,7 @@
 // The score, which is never shown without its interval and its warnings.
 
 import { html, icon, placed } from "./dom.js";
-import { capitalised, outOf, points, range, sentence } from "./wording.js";
+import { capitalised, clock, outOf, points, range, sentence } from "./wording.js";
 
 const WARNING_ICON = "M12 4 2.5 20h19zM12 10v4.5M12 17.3v.2";
 
@@ -119,7 +119,10 @@ function figures({ features, pauses, fillers, words, prosody }) {
     [pauses.length, `${pauses.length === 1 ? "pause" : "pauses"}${where}`],
     [pauses.length ? `${features.pause_max_s.toFixed(1)} s` : undefined, "longest pause"],
     [words.length ? fillers.length : undefined, fillers.length === 1 ? "filler" : "fillers"],
-    [`${features.duration_s.toFixed(1)} s`, "speaking time"],
+    [
+      features.duration_s < 60 ? `${features.duration_s.toFixed(1)} s` : clock(features.duration_s),
+      "speaking time",
+    ],
     [prosody?.toFixed(1), "prosody"],
   ]);
 }

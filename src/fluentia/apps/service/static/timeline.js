@@ -31,10 +31,11 @@ export function timelineView({ result, waveform: measured, audioUrl }) {
   else lines.tabIndex = 0; // so that a keyboard can scroll it
 
   const hint = audioUrl ? "Choose any spot to hear it." : "The sound is not included.";
+  const fastNote = result.fast && html("p", { class: "note" }, "Fast scoring finds pauses, but not words.");
   const footer = html("div", { class: "legend" }, legend(marks), html("p", { class: "note hint" }, hint));
   return {
     player,
-    element: card("timeline", "Timeline", player.element, pieces.length > 0 && [lines, footer]),
+    element: card("timeline", "Timeline", player.element, pieces.length > 0 && [fastNote, lines, footer]),
   };
 }
 

@@ -2,7 +2,7 @@
 
 import { svg } from "./dom.js";
 
-/** Adds the level that fills the height. It ignores the loudest frames, or one knock would flatten the rest. */
+/** Adds the level that fills the height: not the very loudest, or one knock would flatten the rest. */
 export function levelled({ peaks, perSecond }) {
   const sorted = Float32Array.from(peaks).sort();
   const full = Math.max(sorted[Math.floor(0.99 * (sorted.length - 1))], sorted.at(-1) / 10) || 1;

@@ -1,0 +1,29 @@
+"""The time and peak memory of a whole process."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from typing import NamedTuple
+
+FLUENTIA = (sys.executable, "-m", "fluentia")
+
+
+class Run(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_mb: float  # on Linux, never less than the caller's own
+    output: str
+
+
+def run_process(*command: object) -> Run:
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
+        start = time.perf_counter()
+        _, status, usage = os.wait4(subprocess.Popen(list(map(str, command)), stdout=output).pid, 0)
+        wall_s = time.perf_counter() - start
+        if status:
+            sys.exit(f"failed: {command[:6]}")
+        output.seek(0)
+        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return Run(wall_s, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6, output.read())

@@ -1,0 +1,57 @@
+"""The share of scoring's time that each stage takes, on one core, with the models loaded.
+
+python scripts/profile_stages.py SPEECHOCEAN/test/recordings.csv [--clips 100]
+"""
+
+import argparse
+import cProfile
+import pstats
+
+from markdown_table import show
+from speechocean import spread_sample
+
+from fluentia import Scorer
+from fluentia.audio.activity import find_speech
+from fluentia.audio.decode import load_audio
+from fluentia.scoring.judging import judge
+from fluentia.speech.decoder import Decoder
+from fluentia.speech.encoder import Encoder
+from fluentia.speech.word_times import place_words
+from fluentia.text.punctuation import Punctuator
+
+STAGES = {
+    "decoding the file": load_audio,
+    "speech activity": find_speech,
+    "encoder": Encoder.encode,
+    "decoder": Decoder.decode,
+    "word times": place_words,
+    "clauses": Punctuator.marks,
+    "network and feedback": judge,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpus")
+    parser.add_argument("--clips", type=int, default=100)
+    args = parser.parse_args()
+    paths = [recording.path for recording in spread_sample(args.corpus, args.clips)]
+    rows = []
+    for name, fast in (("full", False), ("`--fast`", True)):
+        scorer = Scorer(threads=1, fast=fast)
+        scorer.score(paths[0])
+        with cProfile.Profile() as profile:
+            for path in paths:
+                scorer.score(path)
+        stats = pstats.Stats(profile)
+        with_callees_s = {place: times[3] for place, times in stats.stats.items()}
+        shares = [
+            with_callees_s.get(cProfile.label(stage.__code__), 0) / stats.total_tt
+            for stage in STAGES.values()
+        ]
+        rows.append([name, *(f"{share:.0%}" for share in (*shares, 1 - sum(shares)))])
+    show(f"{len(paths)} clips", ["", *STAGES, "the rest"], rows)
+
+
+if __name__ == "__main__":
+    main()

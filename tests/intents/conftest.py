@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import pytest
+
+from fluentia.apps.cli import main
+from fluentia.text.intents import IntentModel
+
+
+@pytest.fixture(scope="session")
+def dialogue():
+    return Path(__file__).resolve().parents[2] / "examples" / "dialogue"
+
+
+@pytest.fixture(scope="session")
+def restaurant_folder(dialogue, tmp_path_factory):
+    """The worked exercise's model, trained for fewer steps than a user's is."""
+    folder = tmp_path_factory.mktemp("intents") / "restaurant"
+    assert main(["intent", "train", str(dialogue / "examples.csv"), "-o", str(folder), "--steps", "60"]) == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def restaurant(restaurant_folder):
+    return IntentModel(restaurant_folder)
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    from fluentia.text.intents.encoder import load_encoder
+
+    return load_encoder("phoneme-en-1").eval()

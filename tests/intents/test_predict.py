@@ -1,0 +1,134 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from fluentia import DataError, ModelError
+from fluentia.apps.cli import main
+from fluentia.text.intents import IntentModel, Slot
+
+
+@pytest.mark.parametrize(
+    ("text", "intent", "slots"),
+    [
+        ("Book a table for 4.", "book_table", [("party_size", "4")]),
+        ("We want a table for 11 tomorrow", "book_table", [("party_size", "11"), ("time", "tomorrow")]),
+        ("I'll have the mushroom risotto.", "order_food", [("dish", "mushroom risotto")]),
+        ("Could we pay, please?", "ask_for_bill", []),
+    ],
+)
+def test_new_answers_are_understood(restaurant, text, intent, slots):
+    found = restaurant.predict(text)
+    assert (found.intent, found.slots) == (intent, tuple(Slot(*slot) for slot in slots))
+    assert 0.5 < found.confidence <= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("look a cable for too", "book_table"),
+        ("can i have the bell peas", "ask_for_bill"),
+        ("i wood like to odor the chicken", "order_food"),
+    ],
+)
+def test_misrecognised_answers_are_understood(restaurant, text, intent):
+    assert restaurant.predict(text).intent == intent
+
+
+@pytest.mark.parametrize(
+    "text", ["My uncle repairs old clocks.", "Will it rain in Madrid?", "", "?", "\ud800"]
+)
+def test_an_answer_that_fits_no_intent_is_none(restaurant, text):
+    found = restaurant.predict(text)
+    assert (found.intent, found.slots) == (None, ())
+    assert found.confidence < 0.5
+
+
+def test_the_end_of_a_long_text_is_read(restaurant):
+    story = "My uncle repairs old clocks in his shed. " * 70
+    assert restaurant.predict(story + "We would like to book a table. " * 11).intent == "book_table"
+    with pytest.raises(DataError, match="limit is 200,000"):
+        restaurant.predict("a" * 200_001)
+
+
+def test_threads_share_a_model(restaurant):
+    texts = [f"A table for {count} people" + " please" * (count % 3) for count in range(24)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(restaurant.predict, texts)) == list(map(restaurant.predict, texts))
+
+
+@pytest.fixture
+def copied(restaurant_folder, tmp_path):
+    """Linked and not copied, so a test must unlink a file before it writes one."""
+    return shutil.copytree(restaurant_folder, tmp_path / "copy", copy_function=os.link)
+
+
+def replace_file(path, content):
+    path.unlink()
+    path.write_text(content)
+
+
+def with_settings(folder, **changes):
+    path = folder / "intents.json"
+    replace_file(path, json.dumps(json.loads(path.read_text()) | changes))
+    return folder
+
+
+def test_the_fingerprint_follows_the_content_and_not_the_place(restaurant, copied):
+    loaded = IntentModel(copied)
+    strict = IntentModel(with_settings(copied, least_similarity=1))
+    assert restaurant.fingerprint == loaded.fingerprint != strict.fingerprint
+    assert strict.predict("The bill, please.").intent is None
+
+
+@pytest.mark.parametrize("file", ["intents.json", "tokenizer.json", "network.onnx"])
+def test_a_damaged_or_missing_file_is_a_model_error(copied, file):
+    replace_file(copied / file, "{")
+    with pytest.raises(ModelError, match="is damaged"):
+        IntentModel(copied)
+    (copied / file).unlink()
+    with pytest.raises(ModelError, match=f"it has no {file}"):
+        IntentModel(copied)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [({"format_version": 2}, "has format 2"), ({"intents": {"a": []}}, "do not belong")],
+)
+def test_settings_that_do_not_fit_are_refused(copied, changes, message):
+    with pytest.raises(ModelError, match=message):
+        IntentModel(with_settings(copied, **changes))
+
+
+def test_the_command_answers_every_line_of_its_input_without_torch(restaurant_folder):
+    command = [sys.executable, "-X", "importtime", "-m", "fluentia", "intent", "predict", restaurant_folder]
+    lines = ["Book a table for 4.", "", "a" * 200_001, "The bill, please."]
+    done = subprocess.run([*command, "--json"], input="\n".join(lines), capture_output=True, text=True)
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [row["text"] for row in rows] == lines
+    assert [row["intent"] for row in rows] == ["book_table", None, None, "ask_for_bill"]
+    assert rows[0]["slots"] == [{"name": "party_size", "value": "4"}]
+    assert [bool(row["reason"]) for row in rows] == [False, False, True, False]
+    assert done.returncode == 1
+    assert " onnxruntime\n" in done.stderr
+    assert " torch\n" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("answers.txt", "A table for 2.\r\nMy uncle repairs clocks.\r\n", []),
+        ("answers.csv", "id,heard\n1,A table for 2.\n2,My uncle repairs clocks.\n", ["--column", "heard"]),
+    ],
+)
+def test_the_command_reads_a_file(restaurant_folder, tmp_path, capsys, name, content, options):
+    (tmp_path / name).write_bytes(content.encode("utf-16"))
+    assert main(["intent", "predict", str(restaurant_folder), str(tmp_path / name), *options]) == 0
+    booking, other = capsys.readouterr().out.splitlines()
+    assert booking.startswith("book_table (")
+    assert booking.endswith('party_size="2"')
+    assert other == "none"

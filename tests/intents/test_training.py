@@ -1,0 +1,128 @@
+import pytest
+import torch
+from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
+from fluentia import DataError, ModelError, UsageError
+from fluentia.apps.cli import main
+from fluentia.files import shipped_folder
+from fluentia.text.intents import (
+    Example,
+    IntentModel,
+    IntentOptions,
+    PretrainingOptions,
+    pretrain_encoder,
+    read_examples,
+    train_intents,
+)
+from fluentia.text.intents.encoder import load_encoder
+from fluentia.text.intents.finetuning import fine_tune
+
+SHIPPED = shipped_folder() / "phoneme-en-1"
+LINES = ["The children walked to the market.", "We cooked dinner together.", "My sister teaches music."]
+GREETING = [Example.from_text("hello there", "greet")]
+SMALL = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "vocab_size": 30522}
+
+
+def small_encoder(folder, architecture, **sizes):
+    """A hub-style folder of a real architecture, small enough to train for many steps here."""
+    torch.manual_seed(0)
+    AutoModel.from_config(AutoConfig.for_model(architecture, **SMALL, **sizes)).save_pretrained(folder)
+    special = {f"{kind}_token": f"[{kind.upper()}]" for kind in ("cls", "sep", "mask", "unk")}
+    PreTrainedTokenizerFast(tokenizer_file=str(SHIPPED / "tokenizer.json"), **special).save_pretrained(folder)
+    return str(folder)
+
+
+def accepts(network, texts):
+    with torch.no_grad():
+        tokens, phonemes, present, _ = next(network.batches_of([text.split() for text in texts]))
+        return (network(tokens, phonemes, present)[0].amax(1) >= network.labels.least_similarity).tolist()
+
+
+@pytest.mark.parametrize(
+    ("architecture", "sizes"),
+    [
+        ("distilbert", {"hidden_dim": 16}),  # no segments
+        ("roberta", {"intermediate_size": 16, "type_vocab_size": 1}),
+        ("electra", {"intermediate_size": 16, "embedding_size": 8}),  # embeddings narrower than the layers
+    ],
+)
+def test_other_architectures_are_pretrained_saved_and_fine_tuned(tmp_path, architecture, sizes):
+    start = small_encoder(tmp_path / "start", architecture, **sizes)
+    pretrain_encoder(LINES, tmp_path / "joint", PretrainingOptions(start, steps=2, batch_size=4))
+    before, after = (load_encoder(name).word_embeddings.weight for name in (start, str(tmp_path / "joint")))
+    assert torch.allclose(before, after, atol=2e-3)
+    network = fine_tune(GREETING, IntentOptions(str(tmp_path / "joint"), steps=2))
+    assert accepts(network, ["hello there"]) == [True]
+
+
+def test_pretraining_lowers_each_of_the_paper_s_losses(tmp_path):
+    start = small_encoder(tmp_path / "start", "bert", intermediate_size=32)
+
+    def losses(rate):
+        options = PretrainingOptions(start, "joint", "twoMod", steps=200, batch_size=16, learning_rate=rate)
+        return pretrain_encoder(LINES, tmp_path / "joint", options, overwrite=True)
+
+    trained = losses(0.005)
+    chance = {"condMLM": 2.48, "condMSM": 3.66, "WSA": 0.69}  # among 12 words, 39 phonemes and 2 answers
+    assert {name: trained[name] < 0.9 * chance[name] for name in trained} == dict.fromkeys(chance, True)
+
+
+def test_the_pretrain_command_goes_on_from_the_shipped_encoder(tmp_path, capsys):
+    (tmp_path / "text.txt").write_text("\n".join(LINES))
+    options = ["--encoder", "phoneme-en-1", "--steps", "1", "--batch-size", "4"]
+    assert (
+        main(["intent", "pretrain", str(tmp_path / "text.txt"), "-o", str(tmp_path / "more"), *options]) == 0
+    )
+    assert "condMLM" in capsys.readouterr().out
+    for folder in (SHIPPED, tmp_path / "more"):
+        assert 10e6 < sum(file.stat().st_size for file in folder.iterdir()) < 45e6
+
+
+def test_a_single_intent_with_no_negative_examples_still_refuses(dialogue):
+    examples = [one for one in read_examples(dialogue / "examples.csv") if one.intent == "book_table"]
+    state, threads = torch.get_rng_state(), torch.get_num_threads()
+    network = fine_tune(examples, IntentOptions(steps=12))
+    texts = ["please reserve us a table for two", "my uncle repairs old clocks", "how deep is the ocean"]
+    assert accepts(network, texts) == [True, False, False]
+    assert torch.equal(state, torch.get_rng_state())
+    assert torch.get_num_threads() == threads
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_both_stages_train_on_cuda_and_the_model_runs_without_it(dialogue, tmp_path):
+    options = PretrainingOptions("phoneme-en-1", steps=5, batch_size=8, learning_rate=1e-5, device="cuda")
+    pretrain_encoder(LINES, tmp_path / "encoder", options)
+    torch.cuda.reset_peak_memory_stats()
+    train_intents(
+        dialogue / "examples.csv", tmp_path / "model", IntentOptions(str(tmp_path / "encoder"), device="cuda")
+    )
+    assert torch.cuda.max_memory_allocated() > 150e6
+    assert IntentModel(tmp_path / "model", device="cpu").predict("A table for 2.").intent == "book_table"
+
+
+def test_a_folder_with_other_files_is_never_replaced(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(UsageError, match="not an intent model's"):
+        train_intents(GREETING, tmp_path, overwrite=True)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_model_is_replaced_only_on_request_and_survives_a_failure(restaurant_folder, restaurant, tmp_path):
+    with pytest.raises(UsageError, match="--overwrite"):
+        train_intents(GREETING, restaurant_folder)
+    with pytest.raises(ModelError, match="cannot load the encoder"):
+        train_intents(GREETING, restaurant_folder, IntentOptions(str(tmp_path)), overwrite=True)
+    assert IntentModel(restaurant_folder).fingerprint == restaurant.fingerprint
+
+
+def test_there_must_be_something_to_learn(tmp_path):
+    with pytest.raises(DataError, match="no example of any intent"):
+        train_intents([Example.from_text("hello", None)], tmp_path / "model")
+    with pytest.raises(DataError, match="two different sentences"):
+        pretrain_encoder(["Yes.", "No."], tmp_path / "encoder")
+
+
+@pytest.mark.parametrize("option", [["--steps", "0"], ["--mishearing", "0.9"], ["--learning-rate", "nan"]])
+def test_a_setting_out_of_range_is_wrong_usage(dialogue, tmp_path, option, capsys):
+    assert main(["intent", "train", str(dialogue / "examples.csv"), "-o", str(tmp_path / "m"), *option]) == 2
+    assert "expected" in capsys.readouterr().err
