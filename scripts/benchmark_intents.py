@@ -4,7 +4,7 @@
 
 DATA holds snips/{train,valid,test}.csv (text, slots, intent, asr_text), meetings_{train,val,test}.txt.gz in
 punctuation/, and speechocean762/{train,test}/recordings.csv. Encoders and each run's figures are kept in
-WORK, and a second call does only what is missing. It takes about 40 minutes of one core.
+WORK, and a second call does only what is missing. It takes about an hour of one core.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from intent_measures import (
     understand_all,
 )
 from markdown_table import show
-from rebuild_phoneme_encoder import read_lines
+from rebuild_phoneme_encoder import SHIPPED_OPTIONS, read_lines
 
 from fluentia.files import write_text
 from fluentia.tables import read_table
@@ -42,7 +42,7 @@ PLAIN = PretrainingOptions.encoder
 DEFAULT = IntentOptions()
 PAPER = IntentOptions(encoder=PLAIN, phoneme_weight=0, mishearing=0, refuse=False)
 WORDS_ONLY = "words"
-ONE_PASS = {"steps": 400, "batch_size": 32}  # for each run on all the examples
+SHORT_RUN = {"steps": 200, "batch_size": 32}  # for each run on all the examples
 
 
 @dataclass(frozen=True)
@@ -138,11 +138,11 @@ def run_missing(args: argparse.Namespace, data: Data) -> None:
     with ProcessPoolExecutor(args.jobs, context, initializer=torch.set_num_threads, initargs=(1,)) as pool:
         if not (words_only := args.work / WORDS_ONLY).exists():
             meetings = read_lines(args.data / "punctuation/meetings_train.txt.gz")
-            options = PretrainingOptions(objective="words")
+            options = replace(SHIPPED_OPTIONS, objective="words")
             pool.submit(pretrain_encoder, meetings, words_only, options).result()
         runs = []
         for setup, seed in product(SETUPS, SEEDS):
-            tuning = replace(setup.options, seed=seed, **({} if setup.examples_each else ONE_PASS))
+            tuning = replace(setup.options, seed=seed, **({} if setup.examples_each else SHORT_RUN))
             if tuning.encoder == WORDS_ONLY:
                 tuning = replace(tuning, encoder=str(words_only))
             if not (result := result_file(args, setup, seed)).exists():

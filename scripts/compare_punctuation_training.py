@@ -3,9 +3,9 @@
     python scripts/compare_punctuation_training.py run DATA RESULTS [--seed 0]
     python scripts/compare_punctuation_training.py report RESULTS
 
-The start of ted_train keeps its labels, and the rest is unlabelled. Every model has the same steps and batch
-size, and the start of dev2012 makes every choice. The defaults take half an hour of one core. `report` pools
-the seeds in RESULTS. To choose settings without seeing a test set, give `run` some
+The start of ted_train keeps its labels, and what follows is unlabelled. Every model has the same steps and
+batch size, and the start of dev2012 makes every choice. The defaults take 40 minutes of one core. `report`
+pools the seeds in RESULTS. To choose settings without seeing a test set, give `run` some
 `--try WEIGHT HUMAN_SMOOTHING PSEUDO_SMOOTHING`.
 """
 
@@ -38,9 +38,8 @@ def run(args: argparse.Namespace) -> None:
     options = PunctuatorOptions(steps=args.steps, batch_tokens=args.batch_tokens, seed=args.seed)
     pretrained = load_pretrained(options.encoder)
     development = read_labelled(args.data / "iwslt_dev2012.tsv")[: args.dev_words]
-    fitter = Fitter(
-        pretrained, options, labelled=talks[:cut], validation=development, unlabelled=talks.words[cut:]
-    )
+    unlabelled = talks.words[cut:][: args.unlabelled_words]
+    fitter = Fitter(pretrained, options, labelled=talks[:cut], validation=development, unlabelled=unlabelled)
     trials = {"-".join(map(str, values)): SelfTraining(*values) for values in args.trials}
     tests = {} if trials else {name: read_labelled(args.data / f"iwslt_{name}.tsv") for name in TESTS}
 
@@ -116,11 +115,12 @@ def main() -> None:
         command.add_argument("results", type=Path)
         command.set_defaults(action=action)
     running.add_argument("--seed", type=int, default=0)
-    running.add_argument("--steps", type=int, default=1000)
+    running.add_argument("--steps", type=int, default=500)
     running.add_argument("--batch-tokens", type=int, default=1024)
     running.add_argument("--rounds", type=int, default=1)
-    running.add_argument("--labelled-words", type=int, default=60_000)
-    running.add_argument("--dev-words", type=int, default=30_000)
+    running.add_argument("--labelled-words", type=int, default=50_000)
+    running.add_argument("--unlabelled-words", type=int, default=400_000)  # what 500 steps can read
+    running.add_argument("--dev-words", type=int, default=15_000)
     running.add_argument("--discriminative", type=float, nargs=3, default=astuple(DISCRIMINATIVE)[:3])
     running.add_argument("--try", dest="trials", type=float, nargs=3, action="append", default=[])
     args = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Pre-train the shipped phoneme encoder again, with the default settings of `fluentia intent pretrain`.
+"""Pre-train the shipped phoneme encoder again.
 
     python scripts/rebuild_phoneme_encoder.py meetings_train.txt.gz
 
@@ -14,6 +14,8 @@ from pathlib import Path
 from fluentia.files import atomic_path, shipped_folder
 from fluentia.text.intents import PretrainingOptions, pretrain_encoder
 from fluentia.text.intents.options import SHIPPED_ENCODER
+
+SHIPPED_OPTIONS = PretrainingOptions(steps=500)
 
 
 def read_lines(path: Path) -> list[str]:
@@ -33,4 +35,4 @@ def rebuild(meetings: Path, options: PretrainingOptions) -> dict[str, float]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("meetings", type=Path)
-    print(rebuild(parser.parse_args().meetings, PretrainingOptions()))
+    print(rebuild(parser.parse_args().meetings, SHIPPED_OPTIONS))

@@ -5,7 +5,7 @@ from tokenizers import Tokenizer
 from fluentia.text.punctuation.batches import WindowSampler
 from fluentia.text.punctuation.corpus import UNKNOWN, LabelledText
 from fluentia.text.punctuation.folder import TOKENIZER_FILE, find_folder
-from fluentia.text.punctuation.marks import COMMA, PERIOD
+from fluentia.text.punctuation.marks import COMMA, NONE, PERIOD
 from fluentia.text.punctuation.pieces import Pieces, WordSplitter
 from fluentia.text.punctuation.windows import WINDOW, word_logits
 
@@ -55,3 +55,24 @@ def test_training_windows_keep_labels_and_their_source_with_the_words(splitter):
     assert {"[CLS] yes we like xylophones [SEP]", "[CLS] no they sing [SEP]"} <= whole_windows
     assert any(window.startswith("[CLS] sing no") for window in whole_windows)
     assert 0.5 < np.mean(shares) < 0.8
+
+
+def test_a_little_human_text_is_not_drowned_by_much_unlabelled_text(splitter):
+    texts = LabelledText.parse("Yes, we do. " * 100), LabelledText.parse("No, they sing. " * 10_000)
+    sampler = WindowSampler(splitter, *((splitter.split(text.words), text.labels) for text in texts))
+    rng = np.random.default_rng(0)
+    batches = [sampler.draw(rng, tokens=2048, window=WINDOW, masking=0, mask_id=0) for _ in range(40)]
+    assert 0.2 < np.mean([1 - batch.is_pseudo[:, 1].mean() for batch in batches]) < 0.3
+
+
+def test_a_passage_is_a_window_of_its_own_even_if_it_is_broken_off(splitter):
+    turns = LabelledText.from_passages([LabelledText.parse(turn) for turn in ("So — xylophones and", "Yes.")])
+    text = (turns + turns + turns)[1:]
+    assert text.passages == ((2, 3), (3, 6), (6, 7), (7, 10), (10, 11))
+    sampler = WindowSampler(splitter, (splitter.split(text.words), text.labels), None, text.passages)
+    rng, last_labels = np.random.default_rng(0), {}
+    for _ in range(40):
+        batch = sampler.draw(rng, tokens=256, window=WINDOW, masking=0, mask_id=0)
+        for ids, attended, labels in zip(batch.ids, batch.attended, batch.labels, strict=True):
+            last_labels[splitter.tokenizer.decode(ids[attended].tolist())] = labels[attended][-2]
+    assert last_labels["so xylophones and"] == NONE

@@ -52,7 +52,11 @@ class LabelledText:
         return len(self.words)
 
     def __getitem__(self, span: slice) -> "LabelledText":
-        return LabelledText(self.words[span], self.labels[span])
+        first, last, _ = span.indices(len(self))
+        whole = (
+            (start - first, end - first) for start, end in self.passages if first <= start <= end <= last
+        )
+        return LabelledText(self.words[span], self.labels[span], tuple(whole))
 
     def __add__(self, other: "LabelledText") -> "LabelledText":
         labels = np.concatenate([self.labels, other.labels])
