@@ -2,7 +2,8 @@
 
     python scripts/rebuild_punctuator.py DATA
 
-DATA holds meetings_train.txt.gz and meetings_val.txt.gz; docs/punctuation.md describes them.
+DATA holds meetings_train.txt.gz and meetings_val.txt.gz; docs/punctuation.md describes them. It takes
+an hour of one core.
 """
 
 import argparse
@@ -25,10 +26,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("-o", "--output", type=Path, default=shipped_folder() / DEFAULT_MODEL)
     parser.add_argument("--steps", type=int, default=1500)
-    parser.add_argument("--batch-tokens", type=int)
-    parser.add_argument("--thin", type=int, default=1, metavar="N", help="validate on one stretch in N")
+    parser.add_argument("--batch-tokens", type=int, default=2048)
+    parser.add_argument("--thin", type=int, default=12, metavar="N", help="validate on one stretch in N")
     parser.add_argument("--learning-rate", type=float, default=3e-4)
-    parser.add_argument("--masking", type=float, default=0.1)
+    parser.add_argument("--masking", type=float, default=0.05)
     args = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("fluentia").setLevel(logging.INFO)
