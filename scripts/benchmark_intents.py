@@ -50,7 +50,6 @@ class Setup:
     name: str
     options: IntentOptions
     examples_each: int | None = None
-    intent_count: int = 7
 
 
 SETUPS = (
@@ -62,11 +61,7 @@ SETUPS = (
         replace(PAPER, encoder=DEFAULT.encoder, phoneme_weight=DEFAULT.phoneme_weight),
     ),
     Setup("+ mishearing and refusal: the default", DEFAULT),
-    Setup("plain encoder + mishearing", replace(PAPER, mishearing=DEFAULT.mishearing)),
-    Setup("7 intents, 20 examples each", DEFAULT, 20),
-    Setup("3 intents, 20 examples each", DEFAULT, 20, 3),
-    Setup("1 intent, 20 examples", DEFAULT, 20, 1),
-    Setup("7 intents, 20 each, plain encoder", PAPER, 20),
+    Setup("the default, with 20 examples an intent", DEFAULT, 20),
 )
 
 
@@ -99,28 +94,23 @@ def read_data(folder: Path, split: str) -> Data:
 
 
 def training_examples(train: list[Example], setup: Setup, seed: int) -> list[Example]:
-    """With fewer than all intents, each seed has others."""
     if setup.examples_each is None:
         return train
     names = sorted({str(example.intent) for example in train})
-    chosen = [names[(2 * seed + 1 + step) % len(names)] for step in range(setup.intent_count)]
-    groups = ([example for example in train if example.intent == name] for name in chosen)
+    groups = ([example for example in train if example.intent == name] for name in names)
     return [example for group in groups for example in Random(seed).sample(group, setup.examples_each)]
 
 
 def measure(data: Data, setup: Setup, options: IntentOptions, result: Path) -> None:
     network = fine_tune(training_examples(data.train, setup, options.seed), options)
-    known = [at for at, example in enumerate(data.test) if example.intent in network.labels.intents]
-    examples = [data.test[at] for at in known]
     figures = {}
     for name, texts in data.texts.items():
-        found = understand_all(network, [texts[at] for at in known])
-        figures[f"{name} accuracy"] = accuracy(examples, found)
-        figures[f"{name} SemER"] = semantic_error_rate(examples, found)
+        found = understand_all(network, texts)
+        figures[f"{name} accuracy"] = accuracy(data.test, found)
+        figures[f"{name} SemER"] = semantic_error_rate(data.test, found)
         figures[f"{name} kept"] = 100 - refused(found)
-    others = [text for at, text in enumerate(data.texts["clean"]) if at not in known]
-    for name, texts in (data.unrelated | {"other requests": others}).items():
-        if texts and options.refuse:
+    if options.refuse:
+        for name, texts in data.unrelated.items():
             figures[f"{name} refused"] = refused(understand_all(network, texts))
     if setup.examples_each is None:
         words = {word for example in data.train for word in example.words}
@@ -173,10 +163,10 @@ def main() -> None:
     print("Confusions:", ", ".join(f"{said} → {heard}" for said, heard in data.confusions))
     run_missing(args, data)
 
-    understood = ["clean accuracy", "asr accuracy", "clean SemER", "asr SemER"]
-    show_table(args, "All examples", [one for one in SETUPS if not one.examples_each], [*understood, "MRR"])
-    show_table(args, "Few examples", [one for one in SETUPS if one.examples_each], understood)
-    refusals = ["clean kept", "asr kept", "meetings refused", "learners refused", "other requests refused"]
+    show_table(
+        args, "Understood", SETUPS, ["clean accuracy", "asr accuracy", "clean SemER", "asr SemER", "MRR"]
+    )
+    refusals = ["clean kept", "asr kept", "meetings refused", "learners refused"]
     show_table(args, "None", [one for one in SETUPS if one.options.refuse], refusals)
     print(
         "\nOn",

@@ -115,7 +115,7 @@ class TestOnARunningCluster:
                 return super().score(task)
 
         folder = make_folder(tmp_path / "audio", 5)  # in blocks of two
-        monkeypatch.setattr(cluster, "_load_worker", lambda *_: Fatal(Scorer(threads=1)))
+        monkeypatch.setattr(cluster, "_load_worker", lambda *_, **__: Fatal(Scorer(threads=1)))
         score_batch(folder, tmp_path / "out.csv", ray=address)
         rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
         assert [row["status"] for row in rows] == ["scored", "error", "scored", "scored", "scored"]
@@ -132,6 +132,6 @@ class TestOnARunningCluster:
             score_batch(folder, tmp_path / "out.csv", model=model, ray=address)
 
     def test_a_worker_that_cannot_start_stops_the_run(self, address, tmp_path, monkeypatch):
-        monkeypatch.setattr(cluster, "_load_worker", lambda *_: __import__("not_installed_there"))
+        monkeypatch.setattr(cluster, "_load_worker", lambda *_, **__: __import__("not_installed_there"))
         with pytest.raises(ClusterError, match="not_installed_there"):
             score_batch(make_folder(tmp_path / "audio", 1), tmp_path / "out.csv", ray=address)

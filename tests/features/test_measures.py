@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fluentia.features.feedback import give_feedback
-from fluentia.features.measures import hesitations_s, measure
+from fluentia.features.measures import hesitation, hesitations_s, measure
 from fluentia.features.timeline import Filler, Pause, Span, Timeline, Word
 
 NO_PITCH = np.zeros(0, np.float32)
@@ -84,3 +84,18 @@ def test_feedback_names_what_is_outside_the_fluent_range():
     assert names == ["hesitation_ratio", "articulation_rate", "repetitions_per_min", "fillers_per_min"]
     assert remarks[0].times == (Span(7.0, 7.7), Span(1.5, 1.8), Span(5.0, 6.0))
     assert "0.7 s at 0:07.0" in remarks[0].message
+
+
+@pytest.mark.parametrize(
+    ("speech_s", "pauses_s", "hesitation_s"),
+    [(3, [], 0), (2, [1], 0.2), (3, [0.5, 0.4], 0.4), (6, [0.5, 0.4], 0), (6, [2, 1, 1], 2.4), (9, [0.5], 0)],
+)
+def test_with_no_words_a_breath_is_allowed_for_each_sentence_that_would_fit(speech_s, pauses_s, hesitation_s):
+    duration_s = speech_s + sum(pauses_s)
+    features = {
+        "duration_s": duration_s,
+        "phonation_ratio": speech_s / duration_s,
+        "pause_count": len(pauses_s),
+        "pause_max_s": max(pauses_s, default=0),
+    }
+    assert hesitation(features) * duration_s == pytest.approx(hesitation_s)

@@ -13,9 +13,9 @@ def dialogue():
 
 @pytest.fixture(scope="session")
 def restaurant_folder(dialogue, tmp_path_factory):
-    """The worked exercise's model, trained for fewer steps than a user's is."""
+    """The worked exercise's model, trained as a user would."""
     folder = tmp_path_factory.mktemp("intents") / "restaurant"
-    assert main(["intent", "train", str(dialogue / "examples.csv"), "-o", str(folder), "--steps", "60"]) == 0
+    assert main(["intent", "train", str(dialogue / "examples.csv"), "-o", str(folder)]) == 0
     return folder
 
 

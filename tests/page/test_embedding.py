@@ -56,7 +56,7 @@ def test_the_documented_examples_record_and_score_from_another_origin(page, scho
     record(page, 2)
     assert "children" in heard(page)
     assert not uploads
-    expect(page.locator(".score")).to_contain_text("off-script")
+    expect(page.locator(".score")).to_contain_text("Treat this score with caution")  # not the prompt
     expect(page.locator("#best")).to_be_empty()
 
     with page.expect_response("**/v1/score") as response:

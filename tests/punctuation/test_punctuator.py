@@ -19,9 +19,18 @@ ANSWER = "Well, I think it is a good idea. What do you think?"
 PLAIN = re.sub("[,.?]", "", ANSWER)
 
 
-@pytest.mark.parametrize("text", [ANSWER, "We cooked dinner together every day.", "Where do you live?"])
+@pytest.mark.parametrize(
+    "text", ["When it rains, we stay at home.", "We cooked dinner together every day.", "Where do you live?"]
+)
 def test_short_answers_get_their_marks_back(punctuator, text):
     assert punctuator.punctuate(re.sub("[,.?]", "", text)) == text
+
+
+def test_two_sentences_are_parted_and_a_broken_off_one_is_left_open(punctuator):
+    assert re.fullmatch(
+        r"Well, I think it is a good idea[,.] What do you think\?", punctuator.punctuate(PLAIN)
+    )
+    assert punctuator.punctuate("i went to the shop and then") == "i went to the shop and then"
 
 
 def test_case_marks_and_symbols_do_not_reach_the_model(punctuator):

@@ -29,7 +29,9 @@ def test_the_example_meets_the_contract(scorer):
     assert result.transcript.startswith("Last summer I visited my grandmother")
     assert plain["words"][0]["text"] == "Last"
     assert plain["words"][0]["start_s"] == pytest.approx(0.25, abs=0.1)
-    assert plain["pauses"][0] == pytest.approx({"start_s": 3.35, "end_s": 4.2}, abs=0.1)
+    assert plain["pauses"][0] == pytest.approx(
+        {"start_s": 3.35, "end_s": 4.2, "position": "mid_clause"}, abs=0.1
+    )
     assert result.feedback[0].feature == "hesitation_ratio"
     assert result.feedback[0].times[0].start_s == result.pauses[0].start_s
 

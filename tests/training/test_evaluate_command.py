@@ -13,6 +13,7 @@ class ScorerOfTextFiles:
     """Takes a file's text for its score, and a point off for each word of the prompt."""
 
     model = SimpleNamespace(name="text", scale=(0, 10), was_trained_on={"s0"}.__contains__)
+    concurrency = 2
 
     def __init__(self, model, *, language, device, threads):
         pass

@@ -12,6 +12,7 @@ from fluentia.text.spoken import spoken_words
 from fluentia.text.syllables import count_syllables
 
 BREATH_S = 0.8  # a pause this long between sentences is no hesitation
+_SHORT_SENTENCE_S = 2.5
 _SENTENCE_ENDS = tuple(".?!。？！؟।")  # noqa: RUF001
 _FEWEST_PITCH_FRAMES = 10
 _SIGNAL_FEATURES = (
@@ -65,12 +66,16 @@ def without_words(features: Mapping[str, float]) -> dict[str, float]:
 
 
 def hesitation(features: Mapping[str, float]) -> float:
-    """`hesitation_ratio`. With no words to show the sentences, the longest pause is taken to end one."""
+    """`hesitation_ratio`. With no words, the longest pauses are taken to end the sentences that would fit."""
     if "hesitation_ratio" in features:
         return features["hesitation_ratio"]
-    return max(
-        1 - features["phonation_ratio"] - min(features["pause_max_s"], BREATH_S) / features["duration_s"], 0
-    )
+    speech_s = features["phonation_ratio"] * features["duration_s"]
+    pauses_s, longest_s = features["duration_s"] - speech_s, features["pause_max_s"]
+    breaths_s = min(longest_s, BREATH_S)
+    if (others := features["pause_count"] - 1) > 0:
+        more_sentences = max(speech_s // _SHORT_SENTENCE_S - 1, 0)
+        breaths_s += min(more_sentences, others) * min((pauses_s - longest_s) / others, BREATH_S)
+    return max(pauses_s - breaths_s, 0) / features["duration_s"]
 
 
 def hesitations_s(timeline: Timeline) -> list[float]:
