@@ -88,9 +88,9 @@ def test_feedback_names_what_is_outside_the_fluent_range():
 
 @pytest.mark.parametrize(
     ("speech_s", "pauses_s", "hesitation_s"),
-    [(3, [], 0), (2, [1], 0.2), (3, [0.5, 0.4], 0.4), (6, [0.5, 0.4], 0), (6, [2, 1, 1], 2.4), (9, [0.5], 0)],
+    [(3, [], 0), (2, [1], 0.2), (3, [0.5, 0.4], 0.4), (6, [0.5, 0.4], 0), (6, [2, 1, 1], 3), (12, [2], 1.2)],
 )
-def test_with_no_words_a_breath_is_allowed_for_each_sentence_that_would_fit(speech_s, pauses_s, hesitation_s):
+def test_with_no_words_longer_speech_is_allowed_more_breaths(speech_s, pauses_s, hesitation_s):
     duration_s = speech_s + sum(pauses_s)
     features = {
         "duration_s": duration_s,
@@ -98,4 +98,4 @@ def test_with_no_words_a_breath_is_allowed_for_each_sentence_that_would_fit(spee
         "pause_count": len(pauses_s),
         "pause_max_s": max(pauses_s, default=0),
     }
-    assert hesitation(features) * duration_s == pytest.approx(hesitation_s)
+    assert hesitation(features) * duration_s == pytest.approx(hesitation_s, abs=1e-9)

@@ -12,7 +12,7 @@ from fluentia.text.spoken import spoken_words
 from fluentia.text.syllables import count_syllables
 
 BREATH_S = 0.8  # a pause this long between sentences is no hesitation
-_SHORT_SENTENCE_S = 2.5
+_BREATH_SHARE = 1 / 6  # of the speech: half a second after a sentence of three
 _SENTENCE_ENDS = tuple(".?!。？！؟।")  # noqa: RUF001
 _FEWEST_PITCH_FRAMES = 10
 _SIGNAL_FEATURES = (
@@ -66,16 +66,15 @@ def without_words(features: Mapping[str, float]) -> dict[str, float]:
 
 
 def hesitation(features: Mapping[str, float]) -> float:
-    """`hesitation_ratio`. With no words, the longest pauses are taken to end the sentences that would fit."""
+    """`hesitation_ratio`. With no words to show the sentences, some pausing is taken for breaths."""
     if "hesitation_ratio" in features:
         return features["hesitation_ratio"]
     speech_s = features["phonation_ratio"] * features["duration_s"]
-    pauses_s, longest_s = features["duration_s"] - speech_s, features["pause_max_s"]
-    breaths_s = min(longest_s, BREATH_S)
-    if (others := features["pause_count"] - 1) > 0:
-        more_sentences = max(speech_s // _SHORT_SENTENCE_S - 1, 0)
-        breaths_s += min(more_sentences, others) * min((pauses_s - longest_s) / others, BREATH_S)
-    return max(pauses_s - breaths_s, 0) / features["duration_s"]
+    breaths_s = max(
+        min(features["pause_max_s"], BREATH_S),
+        min(speech_s * _BREATH_SHARE, features["pause_count"] * BREATH_S),
+    )
+    return max(1 - (speech_s + breaths_s) / features["duration_s"], 0)
 
 
 def hesitations_s(timeline: Timeline) -> list[float]:
