@@ -60,10 +60,8 @@ def give_feedback(
             "Hesitations take {value:.0%} of the time; for fluent speakers, {fluent:.0%}. Worst: {times}.",
             [pause for hesitation_s, pause in ranked if hesitation_s],
         )
-    # Fluent speakers pause inside a clause too, so once hesitations are a fault any such pause is named.
-    if above("mid_clause_pauses_per_min", _LEAST_RATE_PER_MIN) or (
-        remarks and "mid_clause_pauses_per_min" in fluent_ranges and features.get("mid_clause_pause_count")
-    ):
+    # The punctuator misses some boundaries, so such pauses are named only once hesitations are a fault.
+    if remarks and "mid_clause_pauses_per_min" in fluent_ranges and features.get("mid_clause_pause_count"):
         inside = [pause for pause in timeline.pauses if pause.position == "mid_clause"]
         remark(
             "mid_clause_pauses_per_min",
