@@ -49,6 +49,7 @@ class WindowSampler:
         self._bounds = np.unique(np.concatenate([[0], ends, [self._human_length, len(self._ids)]]))
         pieces_before = np.maximum.accumulate(np.concatenate([[0], human[0].last + 1]))
         self._passages = pieces_before[np.array(passages, np.int64).reshape(-1, 2)]
+        self._passages_by_width: dict[int, NDArray[np.int64]] = {}
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -72,9 +73,7 @@ class WindowSampler:
             ends = np.where(heads, np.minimum(ends, self._bounds[sentence + 1]), ends)
         elif width == window:  # half are cut out of the text, like the inner windows of a long passage
             starts, ends = np.where(heads, anywhere, starts), np.where(heads, anywhere, ends)
-        sizes = self._passages[:, 1] - self._passages[:, 0]
-        fitting = self._passages[(sizes <= room) & (sizes > (room // 2 if width > _NARROWEST else 0))]
-        if width < window and len(fitting):
+        if width < window and len(fitting := self._passages_for(width)):
             is_passage = is_human & (rng.random(rows) < _PASSAGE_SHARE)
             starts, ends = np.where(is_passage, rng.choice(fitting, rows).T, [starts, ends])
         is_cut = ends == starts
@@ -92,6 +91,14 @@ class WindowSampler:
             np.pad(labels, frame, constant_values=UNKNOWN),
             np.pad(places >= self._human_length, frame),
         )
+
+    def _passages_for(self, width: int) -> NDArray[np.int64]:
+        """Those that fill over half of such a window."""
+        if width not in self._passages_by_width:
+            room, sizes = width - self._splitter.frame_length, self._passages[:, 1] - self._passages[:, 0]
+            least = room // 2 if width > _NARROWEST else 0
+            self._passages_by_width[width] = self._passages[(sizes <= room) & (sizes > least)]
+        return self._passages_by_width[width]
 
 
 def _labels_of_pieces(pieces: Pieces, labels: NDArray[np.int64]) -> NDArray[np.int64]:
