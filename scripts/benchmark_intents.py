@@ -4,7 +4,7 @@
 
 DATA holds snips/{train,valid,test}.csv (text, slots, intent, asr_text), meetings_{train,val,test}.txt.gz in
 punctuation/, and speechocean762/{train,test}/recordings.csv. Encoders and each run's figures are kept in
-WORK, and a second call does only what is missing. It takes about an hour of one core.
+WORK, and a second call does only what is missing. It takes about two hours of one core.
 """
 
 import argparse
@@ -40,9 +40,9 @@ SEEDS = (0, 1, 2)
 UNRELATED_COUNT = 500
 PLAIN = PretrainingOptions.encoder
 DEFAULT = IntentOptions()
-PAPER = IntentOptions(encoder=PLAIN, phoneme_weight=0, mishearing=0, refuse=False)
+PAPER = IntentOptions(encoder=PLAIN, phoneme_weight=0, mishearing=0, refuse=False, pattern_weight=0)
 WORDS_ONLY = "words"
-SHORT_RUN = {"steps": 200, "batch_size": 32}  # for each run on all the examples
+SHORT_RUN = {"steps": 200, "batch_size": 32}  # for a run on all the examples, unless it states its steps
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,10 @@ SETUPS = (
         "+ phoneme fine-tuning",
         replace(PAPER, encoder=DEFAULT.encoder, phoneme_weight=DEFAULT.phoneme_weight),
     ),
-    Setup("+ mishearing and refusal: the default", DEFAULT),
+    Setup("+ mishearing", replace(DEFAULT, refuse=False, pattern_weight=0)),
+    Setup("+ patterns", replace(DEFAULT, refuse=False)),
+    Setup("+ refusal: the default", DEFAULT),
+    Setup("the default, for 600 steps", replace(DEFAULT, steps=600, batch_size=32)),
     Setup("the default, with 20 examples an intent", DEFAULT, 20),
 )
 
@@ -132,7 +135,8 @@ def run_missing(args: argparse.Namespace, data: Data) -> None:
             pool.submit(pretrain_encoder, meetings, words_only, options).result()
         runs = []
         for setup, seed in product(SETUPS, SEEDS):
-            tuning = replace(setup.options, seed=seed, **({} if setup.examples_each else SHORT_RUN))
+            is_short = setup.examples_each is None and setup.options.steps is None
+            tuning = replace(setup.options, seed=seed, **(SHORT_RUN if is_short else {}))
             if tuning.encoder == WORDS_ONLY:
                 tuning = replace(tuning, encoder=str(words_only))
             if not (result := result_file(args, setup, seed)).exists():

@@ -8,7 +8,8 @@ from statistics import mean
 import torch
 
 from fluentia.text.intents import Example, Understanding, spoken_form
-from fluentia.text.intents.network import IntentNetwork
+from fluentia.text.intents.network import BATCH_SIZE, IntentNetwork
+from fluentia.text.intents.patterns import pattern_ids
 from fluentia.text.intents.words import UNKNOWN, find_words, words_of
 
 
@@ -17,8 +18,13 @@ def understand_all(network: IntentNetwork, texts: Sequence[str]) -> list[Underst
     """What `IntentModel.predict` gives for short texts, but in batches and with no export."""
     words = [find_words(text) for text in texts]
     outputs = []
-    for tokens, phonemes, present, starts_word in network.batches_of([words_of(text) for text in texts]):
-        similarities, tag_scores = (part.cpu().numpy() for part in network(tokens, phonemes, present))
+    for at in range(0, len(texts), BATCH_SIZE):
+        sentences = [words_of(text) for text in texts[at : at + BATCH_SIZE]]
+        tokens, phonemes, present, starts_word = next(network.batches_of(sentences))
+        patterns = torch.from_numpy(pattern_ids(sentences)).to(tokens.device)
+        similarities, tag_scores = (
+            part.cpu().numpy() for part in network(tokens, phonemes, present, patterns)
+        )
         of_words = [
             scores[starts] for scores, starts in zip(tag_scores, starts_word.cpu().numpy(), strict=True)
         ]

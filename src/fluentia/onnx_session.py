@@ -30,8 +30,11 @@ class Session:
             self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors have no common root
             raise ModelError(f"cannot load {graph}: {error}. Delete {graph.parent}, and try again") from error
+        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
         self._outputs = [output.name for output in self._session.get_outputs()]
 
     def run(self, inputs: Mapping[str, NDArray[Any]], outputs: list[str] | None = None) -> Tensors:
+        """Inputs that the graph does not have are passed over."""
         names = outputs or self._outputs
-        return dict(zip(names, self._session.run(names, inputs), strict=True))
+        wanted = {name: inputs[name] for name in self._inputs}
+        return dict(zip(names, self._session.run(names, wanted), strict=True))

@@ -5,11 +5,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import onnx
 import pytest
 
 from fluentia import DataError, ModelError
 from fluentia.apps.cli import main
 from fluentia.text.intents import IntentModel, Slot
+from fluentia.text.intents.patterns import pattern_ids
 
 
 @pytest.mark.parametrize(
@@ -76,6 +78,11 @@ def test_threads_share_a_model(restaurant):
         assert list(pool.map(restaurant.predict, texts)) == list(map(restaurant.predict, texts))
 
 
+def test_a_model_loads_in_silence(restaurant_folder, capfd):
+    IntentModel(restaurant_folder)
+    assert capfd.readouterr() == ("", "")
+
+
 @pytest.fixture
 def copied(restaurant_folder, tmp_path):
     """Linked and not copied, so a test must unlink a file before it writes one."""
@@ -95,9 +102,19 @@ def with_settings(folder, **changes):
 
 def test_the_fingerprint_follows_the_content_and_not_the_place(restaurant, copied):
     loaded = IntentModel(copied)
-    strict = IntentModel(with_settings(copied, least_similarity=1))
+    strict = IntentModel(with_settings(copied, least_similarity=5))
     assert restaurant.fingerprint == loaded.fingerprint != strict.fingerprint
     assert strict.predict("The bill, please.").intent is None
+
+
+def test_a_model_stored_without_patterns_still_opens(copied):
+    stored = onnx.load(copied / "network.onnx")
+    stored.graph.input.remove(next(one for one in stored.graph.input if one.name == "patterns"))
+    stored.graph.initializer.append(onnx.numpy_helper.from_array(pattern_ids([["the", "bill"]]), "patterns"))
+    del stored.graph.value_info[:]
+    (copied / "network.onnx").unlink()
+    onnx.save(stored, copied / "network.onnx")
+    assert IntentModel(copied).predict("The bill, please.").intent == "ask_for_bill"
 
 
 @pytest.mark.parametrize("file", ["intents.json", "tokenizer.json", "network.onnx"])

@@ -49,6 +49,9 @@ def _add_train_arguments(parser: argparse.ArgumentParser) -> None:
     add("data", type=Path, metavar="DATA", help="a CSV, TSV or xlsx table: text, intent and optional slots")
     _add_training_arguments(parser)
     add("--phoneme-weight", type=float, metavar="W", help="beside 1 for the word (default: %(default)s)")
+    add(
+        "--pattern-weight", type=float, metavar="W", help="of the linear model, 0 to 1 (default: %(default)s)"
+    )
     add("--mishearing", type=float, metavar="RATE", help="simulated errors a word (default: %(default)s)")
     add("--no-refuse", dest="refuse", action="store_false", help="always give the nearest intent, never none")
     parser.set_defaults(**vars(IntentOptions()))

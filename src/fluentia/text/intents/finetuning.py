@@ -1,7 +1,7 @@
 """Fine-tuning an encoder on intents and slots together."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from random import Random
 
@@ -17,12 +17,15 @@ from fluentia.text.intents.examples import Example, Phrase
 from fluentia.text.intents.labels import SHARPNESS, Labels
 from fluentia.text.intents.network import IntentNetwork
 from fluentia.text.intents.options import IntentOptions
+from fluentia.text.intents.patterns import pattern_ids
 from fluentia.text.intents.variations import Variations, unrelated_examples
 
 _LEAST_SIMILARITY = 0.5
 _TOO_CLOSE_TO_REFUSE = 0.45  # a stock sentence this similar to an example may well mean the same
 _PROTOTYPE_EXAMPLES = 40
 _HEAD_SPEED = 25  # times the encoder's learning rate: the heads start from nothing
+_PATTERN_RATE = 0.03
+_PATTERN_FACTOR = 2  # on the steps and on the batch size, since a linear model costs little
 
 
 def fine_tune(
@@ -32,9 +35,14 @@ def fine_tune(
     labels = Labels.of(examples, _LEAST_SIMILARITY if options.refuse else -1.0)
     wanted = [example for example in examples if example.intent is not None]
     steps, batch_size = schedule(len(wanted))
+    steps, batch_size = options.steps or steps, options.batch_size or batch_size
     with seeded(options.seed, device):
         network = (
-            IntentNetwork(load_encoder(options.encoder), labels, options.phoneme_weight).to(device).eval()
+            IntentNetwork(
+                load_encoder(options.encoder), labels, options.phoneme_weight, options.pattern_weight
+            )
+            .to(device)
+            .eval()
         )
         # Frozen, so that the words which the examples lack stay where they were among those that they have.
         network.encoder.word_embeddings.requires_grad_(False)
@@ -44,6 +52,7 @@ def fine_tune(
         unrelated = (
             stock + given * min(max(len(stock) // max(len(given), 1), 1), 10) if options.refuse else []
         )
+        variations = Variations(wanted, unrelated, options.mishearing, options.seed)
         heads = [network.prototypes, network.encoder.phoneme_embeddings, *network.tagger.parameters()]
         descend(
             [
@@ -52,14 +61,35 @@ def fine_tune(
                 (heads[2:], options.learning_rate * _HEAD_SPEED),
             ],
             partial(_losses, network.train()),
-            Variations(wanted, unrelated, options.mishearing, options.seed).batches(
-                options.batch_size or batch_size
-            ),
-            steps=options.steps or steps,
+            variations.batches(batch_size),
+            steps=steps,
             device=device,
             progress=progress,
         )
+        if options.pattern_weight:
+            fit_patterns(
+                network,
+                variations.batches(_PATTERN_FACTOR * batch_size),
+                _PATTERN_FACTOR * steps,
+                progress=progress,
+            )
     return network.eval()
+
+
+def fit_patterns(
+    network: IntentNetwork, batches: Iterable[Sequence[Example]], steps: int, *, progress: bool
+) -> None:
+    """Apart from the encoder, so that each makes its own mistakes, and neither leans on the other."""
+    device = network.centre.device
+
+    def losses(batch: Sequence[Example]) -> dict[str, Tensor]:
+        patterns, intents = on_device(
+            [pattern_ids([example.words for example in batch]), _intents(network.labels, batch)], device
+        )
+        return {"intent": mean_cross_entropy(pad(network.patterns(patterns), (0, 1)), intents)}
+
+    rates = [(network.patterns.parameters(), _PATTERN_RATE)]
+    descend(rates, losses, batches, steps=steps, device=device, progress=progress)
 
 
 def schedule(example_count: int) -> tuple[int, int]:
@@ -87,13 +117,15 @@ def _place_prototypes(network: IntentNetwork, examples: Sequence[Example], rando
     ]
 
 
+def _intents(labels: Labels, batch: Sequence[Example]) -> list[int]:
+    """None comes last."""
+    return [len(labels.intents) if one.intent is None else labels.intents[one.intent] for one in batch]
+
+
 def _losses(network: IntentNetwork, batch: Sequence[Example]) -> dict[str, Tensor]:
     labels = network.labels
     sentences = network.encoder.vocabulary.encode([example.words for example in batch])
-    none = len(labels.intents)
-    intents = np.array(
-        [none if example.intent is None else labels.intents[example.intent] for example in batch]
-    )
+    intents = _intents(labels, batch)
     tags = np.full(sentences.tokens.shape, IGNORED)
     tags[sentences.starts_word] = [tag for example in batch for tag in labels.tags(example)]
     tokens, phonemes, present, _, wanted_intents, wanted_tags = on_device(

@@ -37,13 +37,13 @@ class Mishearer:
         self._sound_alikes: dict[Words, dict[Words, float]] = defaultdict(dict)
         self._tries: Counter[Words] = Counter()
 
-    def mishear(self, words: Sequence[str], rate: float) -> Words:
+    def mishear(self, words: Sequence[str], rate: float, *, first_rate: float | None = None) -> Words:
         """The words with errors at about `rate` of them. Never empty, unless `words` is."""
         chance = self._random.random
         heard: list[str] = []
         at = 0
         while at < len(words):
-            if chance() >= rate:
+            if chance() >= (rate if at or first_rate is None else first_rate):
                 heard.append(words[at])
                 at += 1
                 continue

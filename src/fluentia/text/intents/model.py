@@ -11,6 +11,7 @@ from fluentia.files import StrPath
 from fluentia.onnx_session import Session
 from fluentia.text.intents.folders import GRAPH_FILE, INTENT_MODEL, TOKENIZER_FILE
 from fluentia.text.intents.labels import Floats, Labels
+from fluentia.text.intents.patterns import pattern_ids
 from fluentia.text.intents.vocabulary import SpecialIds, Vocabulary
 from fluentia.text.intents.words import MOST_WORDS, Word, find_words
 from fluentia.text.understanding import Understanding
@@ -63,7 +64,8 @@ class IntentModel:
 
     def _run(self, words: Sequence[str]) -> tuple[Floats, Floats]:
         sentence = self._vocabulary.encode([words])
-        outputs = self._session.run({"tokens": sentence.tokens, "phonemes": sentence.phonemes})
+        inputs = {"tokens": sentence.tokens, "phonemes": sentence.phonemes, "patterns": pattern_ids([words])}
+        outputs = self._session.run(inputs)
         return outputs["similarities"][0], outputs["tag_scores"][sentence.starts_word]
 
 

@@ -11,30 +11,59 @@ from torch.nn.functional import normalize
 
 from fluentia.text.intents.descent import on_device
 from fluentia.text.intents.encoder import PhonemeEncoder, sentence_vectors
-from fluentia.text.intents.labels import Labels
+from fluentia.text.intents.labels import SHARPNESS, Labels
+from fluentia.text.intents.patterns import BUCKETS, pattern_ids
 
-_BATCH_SIZE = 64
+BATCH_SIZE = 64
+# The similarity of patterns that favour neither an intent nor none. It lies above the least that is accepted,
+# since a linear model finds any new wording unlikely.
+_EVEN_ODDS = 0.67
+
+
+class PatternScorer(nn.Module):
+    """A linear model of `pattern_ids`. It gives each intent's log odds against none."""
+
+    def __init__(self, intent_count: int) -> None:
+        super().__init__()
+        self.weights = nn.Parameter(torch.zeros(BUCKETS, intent_count))
+        self.bias = nn.Parameter(torch.zeros(intent_count))
+
+    def forward(self, patterns: Tensor) -> Tensor:
+        present = (patterns > 0).float()[..., None]
+        total = (nn.functional.embedding(patterns, self.weights) * present).sum(1)
+        return total / present.sum(1).sqrt() + self.bias
 
 
 class IntentNetwork(nn.Module):
-    """Gives a sentence's cosine similarity with each intent's prototype, and each token's tag scores."""
+    """Gives a sentence's similarity with each intent, and each token's tag scores.
+
+    The similarity is the cosine with the intent's prototype. Given `patterns`, their verdict is mixed in.
+    """
 
     centre: Tensor
 
-    def __init__(self, encoder: PhonemeEncoder, labels: Labels, phoneme_weight: float) -> None:
+    def __init__(
+        self, encoder: PhonemeEncoder, labels: Labels, phoneme_weight: float, pattern_weight: float = 0
+    ) -> None:
         super().__init__()
         self.encoder, self.labels, self.phoneme_weight = encoder, labels, phoneme_weight
         self.prototypes = nn.Parameter(torch.zeros(len(labels.intents), encoder.width))
         self.tagger = nn.Linear(encoder.width, labels.tag_count)
+        self.patterns, self.pattern_weight = PatternScorer(len(labels.intents)), pattern_weight
         # What all sentences share. With it left in, most encoders find any two sentences alike.
         self.register_buffer("centre", torch.zeros(encoder.width))
 
     def forward(
-        self, tokens: Tensor, phonemes: Tensor, present: Tensor | None = None
+        self, tokens: Tensor, phonemes: Tensor, present: Tensor | None = None, patterns: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         states = self.states(tokens, phonemes, present)
         direction = self.direction(sentence_vectors(states, present))
-        return direction @ normalize(self.prototypes, dim=-1).T, self.tagger(states)
+        # Not `normalize`: on a constant, its guard against zero makes ONNX Runtime warn at every load.
+        similarities = direction @ (self.prototypes / self.prototypes.norm(dim=-1, keepdim=True)).T
+        if patterns is not None:
+            by_patterns = _EVEN_ODDS + self.patterns(patterns) / SHARPNESS
+            similarities = similarities + self.pattern_weight * (by_patterns - similarities)
+        return similarities, self.tagger(states)
 
     def states(self, tokens: Tensor, phonemes: Tensor, present: Tensor | None) -> Tensor:
         states: Tensor = self.encoder(self.encoder.embed(tokens, phonemes, self.phoneme_weight), present)
@@ -52,15 +81,16 @@ class IntentNetwork(nn.Module):
         return torch.cat(vectors)
 
     def batches_of(self, sentences: Sequence[Sequence[str]]) -> Iterator[list[Tensor]]:
-        for at in range(0, len(sentences), _BATCH_SIZE):
+        for at in range(0, len(sentences), BATCH_SIZE):
             yield on_device(
-                self.encoder.vocabulary.encode(sentences[at : at + _BATCH_SIZE]), self.centre.device
+                self.encoder.vocabulary.encode(sentences[at : at + BATCH_SIZE]), self.centre.device
             )
 
     def export(self, path: Path) -> None:
         """Write an ONNX graph for one sentence of any length."""
         self.cpu().eval()
-        tokens, phonemes, _, _ = next(self.batches_of([["one", "two", "three"]]))
+        sentences = [["one", "two", "three"]]
+        tokens, phonemes, _, _ = next(self.batches_of(sentences))
         length = {1: torch.export.Dim.DYNAMIC}
         # The exporter reports on its own internals, and on optional libraries that it did not find.
         exporter_log = logging.getLogger("torch.onnx")
@@ -71,9 +101,10 @@ class IntentNetwork(nn.Module):
                 program = torch.onnx.export(
                     self,
                     (tokens, phonemes),
-                    input_names=["tokens", "phonemes"],
+                    kwargs={"patterns": torch.from_numpy(pattern_ids(sentences))},
+                    input_names=["tokens", "phonemes", "patterns"],
                     output_names=["similarities", "tag_scores"],
-                    dynamic_shapes=(length, length),
+                    dynamic_shapes={"tokens": length, "phonemes": length, "patterns": length},
                     optimize=False,  # ONNX Runtime does that as it loads
                     verbose=False,
                 )

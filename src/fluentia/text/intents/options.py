@@ -21,9 +21,10 @@ class IntentOptions:
     refuse: bool = True  # learn to answer none
     device: str = "auto"
     seed: int = 0
+    pattern_weight: float = 0.6  # the say that runs of words and phonemes have in the intent, from 0 to 1
 
     def __post_init__(self) -> None:
-        _check(self, phoneme_weight=(0, 4), mishearing=(0, 0.5))
+        _check(self, phoneme_weight=(0, 4), pattern_weight=(0, 1), mishearing=(0, 0.5))
 
 
 @dataclass(frozen=True)

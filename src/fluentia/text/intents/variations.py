@@ -8,12 +8,15 @@ from random import Random
 
 from fluentia.text.intents.examples import Example, Phrase
 from fluentia.text.intents.lexicon import common_words
-from fluentia.text.intents.mishearing import Mishearer
-from fluentia.text.intents.words import MOST_WORDS
+from fluentia.text.intents.mishearing import Mishearer, Words
+from fluentia.text.intents.words import MOST_WORDS, UNKNOWN
 
 _UNRELATED_FILE = Path(__file__).with_name("data") / "unrelated.txt"
 _UNRELATED_SHARE = 0.25
 _SWAP_CHANCE, _RARE_WORDS_CHANCE = 0.3, 0.4
+_FIRST_WORD_FACTOR = 1.6  # on the error rate: nothing before it helps a recogniser to guess it
+_LOST_RUN_CHANCE = 0.6  # times the error rate
+_FEWEST_KEPT = 3  # words
 _BATCHES_SORTED_TOGETHER = 4  # by length, since padding costs as much as words do
 
 
@@ -55,14 +58,29 @@ class Variations:
 
     def _vary(self, example: Example) -> Example:
         rate = self._random.uniform(0, 2 * self._mishearing)  # some answers are heard well, and some badly
-        phrases = (
-            Phrase(self._mishearer.mishear(self._reworded(phrase, example.intent), rate), phrase.slot)
-            for phrase in example.phrases
-        )
+        phrases = [
+            Phrase(self._misheard(self._reworded(phrase, example.intent), rate, place == 0), phrase.slot)
+            for place, phrase in enumerate(example.phrases)
+        ]
         varied = Example(tuple(phrases), example.intent)
+        if rate and self._random.random() < _LOST_RUN_CHANCE * rate:
+            varied = self._with_lost_run(varied)
         return varied if len(varied.words) <= MOST_WORDS else example
 
-    def _reworded(self, phrase: Phrase, intent: str | None) -> tuple[str, ...]:
+    def _misheard(self, words: Words, rate: float, opens: bool) -> Words:
+        return self._mishearer.mishear(words, rate, first_rate=_FIRST_WORD_FACTOR * rate if opens else None)
+
+    def _with_lost_run(self, example: Example) -> Example:
+        """A recogniser that loses the thread writes one unknown word for several, often up to the end."""
+        random, count = self._random, len(example.words)
+        if count <= _FEWEST_KEPT:
+            return example
+        length = random.randint(1, count - _FEWEST_KEPT)
+        start = count - length if random.random() < 0.5 else random.randint(0, count - length)
+        before, after = _cut(example, 0, start), _cut(example, start + length, count)
+        return Example((*before, Phrase((UNKNOWN,)), *after), example.intent)
+
+    def _reworded(self, phrase: Phrase, intent: str | None) -> Words:
         random = self._random
         if phrase.slot is not None and random.random() < _SWAP_CHANCE:
             return random.choice(self._values[intent, phrase.slot]).words
@@ -72,3 +90,12 @@ class Variations:
             rare = random.choices(self._any_words, k=random.randint(1, 4))
             return (*phrase.words[:at], *rare, *phrase.words[at:])
         return phrase.words
+
+
+def _cut(example: Example, start: int, stop: int) -> Iterator[Phrase]:
+    """The phrases of `example.words[start:stop]`."""
+    at = 0
+    for phrase in example.phrases:
+        if words := phrase.words[max(start - at, 0) : max(stop - at, 0)]:
+            yield Phrase(words, phrase.slot)
+        at += len(phrase.words)
