@@ -4,7 +4,7 @@
     python scripts/compare_punctuation_training.py report RESULTS
 
 The start of ted_train keeps its labels, and what follows is unlabelled. Every model has the same steps and
-batch size, and the start of dev2012 makes every choice. The defaults take 20 minutes of one core. `report`
+batch size, and the start of dev2012 makes every choice. The defaults take 70 minutes of one core. `report`
 pools the seeds in RESULTS. To choose settings without seeing a test set, give `run` some
 `--try WEIGHT HUMAN_SMOOTHING PSEUDO_SMOOTHING`.
 """
@@ -115,12 +115,12 @@ def main() -> None:
         command.add_argument("results", type=Path)
         command.set_defaults(action=action)
     running.add_argument("--seed", type=int, default=0)
-    running.add_argument("--steps", type=int, default=300)
+    running.add_argument("--steps", type=int, default=900)
     running.add_argument("--batch-tokens", type=int, default=1024)
     running.add_argument("--rounds", type=int, default=1)
-    running.add_argument("--labelled-words", type=int, default=30_000)
-    running.add_argument("--unlabelled-words", type=int, default=200_000)  # what 300 steps can read
-    running.add_argument("--dev-words", type=int, default=10_000)
+    running.add_argument("--labelled-words", type=int, default=20_000)
+    running.add_argument("--unlabelled-words", type=int, default=400_000)
+    running.add_argument("--dev-words", type=int, default=20_000)
     running.add_argument("--discriminative", type=float, nargs=3, default=astuple(DISCRIMINATIVE)[:3])
     running.add_argument("--try", dest="trials", type=float, nargs=3, action="append", default=[])
     args = parser.parse_args()
