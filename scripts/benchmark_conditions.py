@@ -1,6 +1,6 @@
 """How far a score moves when the recording changes and the speaker does not, and the other way round.
 
-    python scripts/benchmark_conditions.py SPEECHOCEAN/test/recordings.csv [--clips 250] [--model DIR]
+    python scripts/benchmark_conditions.py SPEECHOCEAN/test/recordings.csv [--clips N] [--model DIR] [--fast]
 
 The changes are written apart from the training augmentation, and some are kinds that training never made.
 """
@@ -116,21 +116,24 @@ def main() -> None:
     parser.add_argument("corpus")
     parser.add_argument("--clips", type=int, default=250)
     parser.add_argument("--model")
+    parser.add_argument("--fast", action="store_true")
     args = parser.parse_args()
     paths = [recording.path for recording in read_corpus(args.corpus).recordings]
-    scorer = Scorer(args.model, threads=1)
+    with_words = Scorer(args.model, threads=1)  # the changes are placed by the words
+    scorer = Scorer(args.model, threads=1, fast=True) if args.fast else with_words
 
     def changes(index: int) -> dict[str, float]:
         rng = np.random.default_rng(index)
         samples = load_audio(paths[index]).samples
-        clean = scorer.score(as_wav(samples))
-        if clean.score is None:
+        clean = with_words.score(as_wav(samples))
+        before = scorer.score(as_wav(samples)).score if args.fast else clean.score
+        if clean.score is None or before is None:
             return {}
         same = same_speaker(samples, clean, rng, lambda: load_audio(paths[rng.integers(len(paths))]).samples)
         scores = {
             name: scorer.score(as_wav(audio)).score for name, audio in (*same, *less_fluent(samples, clean))
         }
-        return {name: np.nan if score is None else score - clean.score for name, score in scores.items()}
+        return {name: np.nan if score is None else score - before for name, score in scores.items()}
 
     rows = [
         row for row in map_on_cores(changes, np.linspace(0, len(paths) - 1, args.clips).astype(int)) if row

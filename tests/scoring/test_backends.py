@@ -43,6 +43,14 @@ def test_torch_hears_and_scores_as_onnx_does(scorer, device):
 
 
 @on_each_device
+def test_torch_scores_fast_as_the_tuned_back_end_does(fast_scorer, device):
+    recordings = [speech(name) for name in NAMES]
+    results = score_together(Scorer(device=device, backend="torch", fast=True), recordings)
+    expected = [fast_scorer.score(samples, RATE).score for samples in recordings]
+    assert [result.score for result in results] == pytest.approx(expected, abs=0.15)
+
+
+@on_each_device
 def test_a_stretch_does_not_depend_on_its_neighbours_in_a_batch(device):
     folder, on = converted_folder(ASR, "torch"), TorchDevice(device)
     encoder, decoder = TorchEncoder(folder, on), TorchDecoder(folder, "en", on)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from recordings import EXAMPLE, RATE, speech, with_pause
 from fluentia import Scorer, UsageError
 from fluentia.apps.cli import main
 from fluentia.features.measures import without_words
+from fluentia.scoring.frontend import FrontEnd
+from fluentia.speech.decoder import Decoder
 
 
 @pytest.mark.parametrize("name", ["answer", "sentence", "passage"])
@@ -21,6 +24,48 @@ def test_it_measures_the_same_pauses_and_scores_alike(scorer, fast_scorer, name)
     assert not any(pause.position for pause in fast.pauses)
     assert fast.score == pytest.approx(full.score, abs=0.6)
     assert fast.interval[0] < fast.score < fast.interval[1]
+
+
+def test_training_is_given_the_summary_that_fast_scoring_makes(scorer, fast_scorer):
+    samples = speech("answer")
+    trained_on = FrontEnd(scorer.model.front_end, scorer.backend, training=True).analyse(samples).stretches
+    heard = fast_scorer.listen(samples, RATE).analysis.stretches
+    for ours, theirs in zip(heard, trained_on, strict=True):
+        assert ours.summary == pytest.approx(theirs.coarse_summary, abs=1e-4)
+        assert ours.summary != pytest.approx(theirs.summary, abs=0.1)
+
+
+def test_only_an_unfamiliar_sound_goes_to_the_decoder(fast_scorer, monkeypatch):
+    asked, decode = [], Decoder.decode
+    monkeypatch.setattr(Decoder, "decode", lambda *given: asked.append(given) or decode(*given))
+    assert fast_scorer.score(EXAMPLE).status == "scored"
+    assert not asked
+    time_s = np.arange(3 * RATE) / RATE
+    siren = np.sin(2 * np.pi * 500 * time_s + 90 * np.sin(2 * np.pi * time_s))
+    assert fast_scorer.score(siren, RATE).status == "unscorable"
+    assert asked
+
+
+def test_an_unfamiliar_voice_gets_the_same_score(fast_scorer):
+    model = fast_scorer.model
+    stranger = replace(model.fast, familiar=replace(model.fast.familiar, limit=np.zeros(1, np.float32)))
+    assert Scorer(replace(model, fast=stranger), fast=True).score(EXAMPLE) == fast_scorer.score(EXAMPLE)
+
+
+def test_a_fast_head_stored_without_the_coarse_pass_still_opens(fast_scorer, tmp_path):
+    model = fast_scorer.model
+    replace(model, fast=replace(model.fast, familiar=None)).write(tmp_path)
+    file = tmp_path / "fast" / "model.json"
+    settings = json.loads(file.read_bytes())
+    del settings["front_end"]["coarse"]
+    file.write_text(json.dumps(settings))
+    earlier, full = Scorer(tmp_path, fast=True), Scorer(tmp_path)
+    heard = earlier.listen(speech("sentence"), RATE)
+    (ours,), (theirs,) = heard.analysis.stretches, full.listen(speech("sentence"), RATE).analysis.stretches
+    assert ours.summary == pytest.approx(theirs.summary, abs=1e-4)
+    assert earlier.assess(heard).status == "scored"
+    with pytest.raises(UsageError, match="its own `listen`"):
+        fast_scorer.assess(heard)
 
 
 def test_a_long_stall_costs_a_native_voice(fast_scorer):

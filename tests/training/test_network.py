@@ -25,9 +25,8 @@ QUICK = Recipe(components=8, hidden=16, most_rounds=16, learning_rate=1e-2, acou
 
 def example(kind, source, summary, least_loss=0.0):
     features = {"duration_s": 3.0}
-    return Example(
-        View(kind, (source,)), np.array([summary], np.float32), [features], features, [], least_loss
-    )
+    summaries = np.array([summary], np.float32)
+    return Example(View(kind, (source,)), summaries, [features], features, [], least_loss, summaries)
 
 
 def corpus(*, with_views=False):

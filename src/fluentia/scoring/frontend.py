@@ -17,6 +17,8 @@ from fluentia.features.clauses import with_positions
 from fluentia.features.measures import measure, without_words
 from fluentia.features.timeline import PAUSE_S, Filler, Pause, Span, Timeline, Word, joined
 from fluentia.scoring.backends import Backend
+from fluentia.scoring.familiarity import FamiliarSpeech
+from fluentia.speech.checkpoint import lower_depth
 from fluentia.speech.encoder import FRAMES_PER_STEP
 from fluentia.speech.languages import recogniser_for
 from fluentia.speech.recogniser import NON_SPEECH_LIMIT, Recogniser, Transcription
@@ -34,6 +36,7 @@ class FrontEndSettings:
     language: str
     layers: tuple[int, ...]  # the encoder layers in the acoustic summary, from 1
     version: int = FRONT_END_VERSION
+    coarse: bool = False  # the layers above the first run on few steps, which gives no words
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class StretchInputs:
     span: Span  # with the pause that follows, so the stretches tile the answer
     features: dict[str, float]
     summary: Floats
+    coarse_summary: Floats | None = None  # only for training a fast head
 
 
 @dataclass(frozen=True)
@@ -62,15 +66,24 @@ class _Heard:
     stretch: Stretch
     transcription: Transcription
     summary: Floats
+    coarse_summary: Floats | None
 
 
 class FrontEnd:
-    """A `fast` one stops at the decoder's verdict on whether a stretch is speech, and writes no words."""
+    """A `fast` one writes no words. It asks the decoder only whether an unfamiliar stretch is speech."""
 
     def __init__(
-        self, settings: FrontEndSettings, backend: Backend, *, language: str | None = None, fast: bool = False
+        self,
+        settings: FrontEndSettings,
+        backend: Backend,
+        *,
+        language: str | None = None,
+        fast: bool = False,
+        familiar: FamiliarSpeech | None = None,
+        training: bool = False,
     ) -> None:
-        self._layers, self._fast = settings.layers, fast
+        self._layers, self._coarse = settings.layers, settings.coarse
+        self._fast, self._familiar, self._training = fast, familiar, training
         self._language = language or settings.language
         self._stretches_at_once = backend.stretches_at_once
         asr = recogniser_for(self._language, settings.asr)
@@ -79,8 +92,11 @@ class FrontEnd:
         # A network knows one encoder's vectors, so in another language it runs beside the recogniser's.
         if asr != settings.asr and self._layers:
             self._encoder = backend.encoder(settings.asr)
-        if not set(self._layers) <= set(range(1, self._encoder.config["encoder_layers"] + 1)):
+        top = self._encoder.config["encoder_layers"]
+        if not set(self._layers) <= set(range(1, top + 1)):
             raise UsageError(f"{settings.asr} has no encoder layers {list(self._layers)}")
+        if (self._coarse or training) and min(self._layers, default=0) != lower_depth(top):
+            raise UsageError(f"a coarse summary of {settings.asr} must start at layer {lower_depth(top)}")
         self._punctuator = Punctuator(threads=1) if self._language == "en" and not fast else None
 
     def analyse(self, samples: Samples) -> Analysis | NoSpeech:
@@ -118,7 +134,12 @@ class FrontEnd:
 
         timelines = self._with_positions(_timelines(heard, speech, self._language))
         stretches = tuple(
-            StretchInputs(Span(timeline.start_s, timeline.end_s), features_of(timeline), part.summary)
+            StretchInputs(
+                Span(timeline.start_s, timeline.end_s),
+                features_of(timeline),
+                part.summary,
+                part.coarse_summary,
+            )
             for part, timeline in zip(heard, timelines, strict=True)
         )
         whole = joined(timelines)
@@ -138,9 +159,14 @@ class FrontEnd:
         speech = stretch.pick(activity.speech)
         held = held_vowels(stretch.pick(activity.contours.bands), speech)
         own = self._encoder is self._word_encoder
-        encoding = self._word_encoder.encode(samples, layers=self._layers if own else ())
+        layers = self._layers[:1] if self._coarse else self._layers
+        encoding = self._word_encoder.encode(samples, layers=layers if own else ())
+        summarised = encoding if own else self._encoder.encode(samples, layers=layers)
+        spoken = summarised.layers[speech[::FRAMES_PER_STEP][: summarised.steps]]
+        summary = self._coarse_summary(spoken) if self._coarse else _summarise(spoken)
         if self._fast:
-            transcription = self._recogniser.skim(encoding, speech, held)
+            is_familiar = self._familiar is not None and self._familiar.includes(summary)
+            transcription = self._recogniser.skim(encoding, speech, held, known_speech=is_familiar)
             doubtful = not transcription.has_words
         else:
             transcription = self._recogniser.transcribe(encoding, speech, held)
@@ -158,10 +184,12 @@ class FrontEnd:
         if transcription.looped:
             whole_window = self._word_encoder.encode(samples, full_window=True)
             transcription = self._recogniser.transcribe(whole_window, speech, held)
-        if not own:
-            encoding = self._encoder.encode(samples, layers=self._layers)
-        summary = _summarise(encoding.layers[speech[::FRAMES_PER_STEP][: encoding.steps]])
-        return [_Heard(stretch, transcription, summary)]
+        return [
+            _Heard(stretch, transcription, summary, self._coarse_summary(spoken) if self._training else None)
+        ]
+
+    def _coarse_summary(self, spoken: Floats) -> Floats:
+        return _summarise(self._encoder.encode_coarsely(spoken[:, 0], self._layers))
 
 
 def _timelines(heard: list[_Heard], speech: Mask, language: str) -> list[Timeline]:

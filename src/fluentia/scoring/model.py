@@ -13,6 +13,7 @@ from safetensors.numpy import load_file, save
 
 from fluentia.errors import ModelError
 from fluentia.files import StrPath, shipped_folder
+from fluentia.scoring.familiarity import FamiliarSpeech
 from fluentia.scoring.frontend import FRONT_END_VERSION, FrontEndSettings
 from fluentia.scoring.heads import TOP, Additive, FeatureScaling, Head, Network
 
@@ -20,6 +21,7 @@ FORMAT_VERSION = 1
 DEFAULT_MODEL = "en-1"
 SETTINGS_FILE, WEIGHTS_FILE, CARD_FILE = "model.json", "model.safetensors", "README.md"
 FAST_FOLDER = "fast"
+_FAMILIAR = "familiar_"  # starts the names of those arrays
 
 Scale = tuple[float, float]
 _HEADS: dict[str, type[Head]] = {"network": Network, "additive": Additive}
@@ -43,19 +45,23 @@ class Model:
         default_factory=dict, repr=False
     )  # for people; scoring does not read it
     fast: "Model | None" = field(default=None, repr=False)  # the head that needs no words
+    familiar: FamiliarSpeech | None = field(default=None, repr=False)  # of a fast head
 
     def was_trained_on(self, speaker: str) -> bool:
         return speaker_hash(speaker) in self.speaker_hashes
 
     def write(self, folder: Path) -> None:
         """Write into an existing, empty folder."""
-        settings = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "fast"}
+        settings = {part.name: getattr(self, part.name) for part in fields(self)}
+        del settings["fast"], settings["familiar"]
         settings["head"] = next(kind for kind, head in _HEADS.items() if isinstance(self.head, head))
         text = json.dumps({"format_version": FORMAT_VERSION, **settings}, indent=1, default=asdict)
         (folder / SETTINGS_FILE).write_text(text + "\n", encoding="utf-8")
         tensors = {name: np.ascontiguousarray(values) for name, values in vars(self.head).items()}
         if "summary_weight" in tensors:  # nearly all of the size, and half precision moves no score
             tensors["summary_weight"] = tensors["summary_weight"].astype(np.float16)
+        if self.familiar:
+            tensors |= {_FAMILIAR + name: values for name, values in vars(self.familiar).items()}
         (folder / WEIGHTS_FILE).write_bytes(save(tensors))
         if self.fast:
             (folder / FAST_FOLDER).mkdir()
@@ -106,6 +112,12 @@ def _read(folder: Path) -> Model:
     tensors = {name: values.astype(np.float32) for name, values in load_file(folder / WEIGHTS_FILE).items()}
     if not all(np.isfinite(values).all() for values in tensors.values()):
         raise ValueError("some weights are not numbers")
+    familiar = {
+        name.removeprefix(_FAMILIAR): tensors.pop(name)
+        for name in list(tensors)
+        if name.startswith(_FAMILIAR)
+    }
+    settings["familiar"] = FamiliarSpeech(**familiar) if familiar else None
     settings["head"] = _HEADS[settings["head"]](**tensors)
     settings["front_end"] = FrontEndSettings(**_with_tuples(settings["front_end"]))
     settings["features"] = FeatureScaling(**_with_tuples(settings["features"]))
@@ -114,6 +126,8 @@ def _read(folder: Path) -> Model:
     # One trial run finds settings and weights that do not belong together.
     summary = tensors.get("summary_mean", np.zeros(0, np.float32))[None]
     model.head.predict(summary, model.features.apply([dict.fromkeys(model.features.order, 0.0)]))
+    if model.familiar:
+        model.familiar.includes(summary[0])
     return model
 
 

@@ -82,7 +82,7 @@ class Scorer:
         return Heard(
             _name_of(audio),
             language,
-            self.model.front_end,
+            self._judging.front_end,
             self._front_end(language).analyse(decoded.samples),
             decoded.clipped_s,
             decoded.damaged,
@@ -92,9 +92,9 @@ class Scorer:
 
     def assess(self, heard: Heard, *, text: str | None = None) -> Assessment:
         """The quick half of `score`."""
-        needed = self.model.front_end
+        needed = self._judging.front_end
         same_encoder = needed.asr == heard.settings.asr and needed.layers in ((), heard.settings.layers)
-        if not same_encoder or heard.fast != self.fast:
+        if not same_encoder or (heard.fast, heard.settings.coarse) != (self.fast, needed.coarse):
             raise UsageError(f"{self.model.name} needs its own recogniser's output: call its own `listen`")
         if text is not None:
             self._refuse_prompt_if_fast()
@@ -132,7 +132,11 @@ class Scorer:
         with self._loading:
             if language not in self._front_ends:
                 self._front_ends[language] = FrontEnd(
-                    self.model.front_end, self.backend, language=language, fast=self.fast
+                    self._judging.front_end,
+                    self.backend,
+                    language=language,
+                    fast=self.fast,
+                    familiar=self._judging.familiar,
                 )
             return self._front_ends[language]
 

@@ -16,10 +16,10 @@ logger = logging.getLogger(__name__)
 
 Form = Literal["onnx", "torch"]
 
-_VERSION = 2  # raise it when a converted form changes, so that old conversions are not used
+_VERSION = 3  # raise it when a converted form changes, so that old conversions are not used
 _FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 _CONVERTED = {
-    "onnx": ("encoder.onnx", "decoder.onnx", "silence.safetensors"),
+    "onnx": ("lower_encoder.onnx", "upper_encoder.onnx", "decoder.onnx", "silence.safetensors"),
     "torch": ("encoder.safetensors", "decoder.safetensors"),
 }
 
@@ -58,6 +58,11 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 def encoder_layer_count(name: str) -> int:
     return int(read_config(converted_folder(name))["encoder_layers"])
+
+
+def lower_depth(layer_count: int) -> int:
+    """The encoder's upper two thirds tell most about fluency. This is the first of them, from 1."""
+    return layer_count // 3 + 1
 
 
 def alignment_heads(config: Mapping[str, Any]) -> Sequence[Sequence[int]]:

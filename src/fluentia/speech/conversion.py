@@ -8,16 +8,16 @@ import numpy as np
 import onnx
 from safetensors.numpy import save
 
-from fluentia.onnx_session import Session
 from fluentia.speech import graphs
 from fluentia.speech.checkpoint import alignment_heads
 from fluentia.speech.encoder import encode_silence
 
 
 def write_graphs(weights: graphs.Weights, config: Mapping[str, Any], folder: Path) -> None:
-    onnx.save(graphs.encoder_graph(weights, config), folder / "encoder.onnx")
+    onnx.save(graphs.lower_encoder_graph(weights, config), folder / "lower_encoder.onnx")
+    onnx.save(graphs.upper_encoder_graph(weights, config), folder / "upper_encoder.onnx")
     onnx.save(graphs.decoder_graph(weights, config, alignment_heads(config)), folder / "decoder.onnx")
-    _write(encode_silence(Session(folder / "encoder.onnx"), config), folder / "silence.safetensors")
+    _write(encode_silence(folder, config), folder / "silence.safetensors")
 
 
 def write_half_precision(weights: graphs.Weights, config: Mapping[str, Any], folder: Path) -> None:

@@ -75,7 +75,8 @@ class Decoder:
 
     def _start(self, encoding: Encoding) -> Tensors:
         heads, width = self._config["decoder_attention_heads"], self._config["d_model"]
-        state = {"audio": encoding.window, "audio_transposed": np.ascontiguousarray(encoding.window.T)}
+        window = encoding.window()
+        state = {"audio": window, "audio_transposed": np.ascontiguousarray(window.T)}
         for layer in range(self._config["decoder_layers"]):
             state[f"text_k{layer}"] = np.zeros((1, heads, width // heads, 0), np.float32)
             state[f"text_v{layer}"] = np.zeros((1, heads, 0, width // heads), np.float32)

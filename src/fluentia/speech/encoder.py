@@ -5,8 +5,9 @@ wastes nine tenths of the work. So the rest of the window is encoded once, as si
 frames (the tail) stands in for it in every attention layer.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,19 +17,23 @@ from safetensors.numpy import load_file
 from fluentia.audio import FRAME_S, Floats, Samples
 from fluentia.audio.masks import to_frames
 from fluentia.onnx_session import Session, Tensors
-from fluentia.speech.checkpoint import read_config
+from fluentia.speech.checkpoint import lower_depth, read_config
 from fluentia.speech.mel import SILENCE, log_mel
 
 FRAMES_PER_STEP = 2  # the encoder gives one vector for two 10 ms frames
 STEP_S = FRAMES_PER_STEP * FRAME_S
 PADDING_S = 0.8
 TAIL_STRIDE = 8
+COARSE_TAIL = slice(None, None, -8)  # of the tail, for a pass whose output no decoder reads
+_COARSE_STEPS = 3
 
 
 @dataclass(frozen=True)
 class Encoding:
     layers: Floats  # (steps, chosen layers, width), over the audio alone
-    window: Any  # (positions, width), for the same back end's decoder: the last layer, its padding and tail
+    # For the same back end's decoder: the last layer, its padding and tail, as (positions, width).
+    # It is a call, so that the upper layers need not run unless it or one of them is wanted.
+    window: Callable[[], Any]
     steps: int
 
 
@@ -38,25 +43,44 @@ class Encodes(Protocol):
     def encode(self, samples: Samples, *, layers: Sequence[int] = (), full_window: bool = False) -> Encoding:
         """`layers` count from 1. `full_window` encodes all 30 s, as Whisper was trained."""
 
+    def encode_coarsely(self, lower: Floats, layers: Sequence[int]) -> Floats:
+        """(coarse steps, `layers`, width), from steps of the layer at `lower_depth`. None lies below it."""
+
 
 class Encoder:
     def __init__(self, folder: Path, *, threads: int | None = None) -> None:
         self.config = read_config(folder)
-        self._session = Session(folder / "encoder.onnx", threads=threads)
+        self._lower, self._upper = _sessions(folder, threads)
         self._silence = load_file(folder / "silence.safetensors")
+        self._coarse_tail = {name: kept[:, COARSE_TAIL].copy() for name, kept in self._silence.items()}
+        self._last_lower = f"layer_{lower_depth(self.config['encoder_layers'])}"
 
     def encode(self, samples: Samples, *, layers: Sequence[int] = (), full_window: bool = False) -> Encoding:
         mel, steps = window_mel(samples, self.config, full_window)
         positions = mel.shape[1] // FRAMES_PER_STEP
         tail = {name: kept[:, positions // TAIL_STRIDE :] for name, kept in self._silence.items()}
-        tail_encoded = tail.pop("encoded")
-        last = self.config["encoder_layers"]
-        names = ["encoded" if layer == last else f"layer_{layer}" for layer in layers]
-        outputs = self._session.run({"mel": mel[None], **tail}, sorted({"encoded", *names}))
-        chosen = np.empty((steps, len(names), self.config["d_model"]), np.float32)
-        for index, name in enumerate(names):
-            chosen[:, index] = outputs[name][0, :steps]
-        return Encoding(chosen, np.concatenate([outputs["encoded"][0], tail_encoded[0]]), steps)
+        lower = self._lower.run(tail | {"mel": mel[None]})
+        upper = cache(lambda: self._upper.run(tail | {"lower": lower[self._last_lower]}))
+        chosen = np.empty((steps, len(layers), self.config["d_model"]), np.float32)
+        for index, name in enumerate(map(self._output_name, layers)):
+            chosen[:, index] = (lower if name in lower else upper())[name][0, :steps]
+        return Encoding(chosen, lambda: np.concatenate([upper()["encoded"][0], tail["encoded"][0]]), steps)
+
+    def encode_coarsely(self, lower: Floats, layers: Sequence[int]) -> Floats:
+        coarse = coarsen(lower)[None]
+        outputs = self._upper.run(self._coarse_tail | {"lower": coarse}) | {self._last_lower: coarse}
+        return np.stack([outputs[self._output_name(layer)][0] for layer in layers], axis=1)
+
+    def _output_name(self, layer: int) -> str:
+        return "encoded" if layer == self.config["encoder_layers"] else f"layer_{layer}"
+
+
+def coarsen(steps: Floats) -> Floats:
+    """The mean of every few steps. Words would be lost, but a summary over the stretch is as good."""
+    starts = np.arange(0, len(steps), _COARSE_STEPS)
+    return np.asarray(
+        np.add.reduceat(steps, starts) / np.diff(starts, append=len(steps))[:, None], np.float32
+    )
 
 
 def window_mel(samples: Samples, config: Mapping[str, Any], full_window: bool) -> tuple[Floats, int]:
@@ -69,14 +93,21 @@ def window_mel(samples: Samples, config: Mapping[str, Any], full_window: bool) -
     return np.pad(mel, [(0, 0), (0, padding)], constant_values=SILENCE), steps
 
 
-def encode_silence(session: Session, config: Mapping[str, Any]) -> Tensors:
+def encode_silence(folder: Path, config: Mapping[str, Any]) -> Tensors:
     """Every few frames of a silent window, counted back from the last, which marks the window's end."""
     parts = [f"{part}{layer}" for layer in range(config["encoder_layers"]) for part in "kv"]
     frames = config["max_source_positions"] * FRAMES_PER_STEP
-    inputs = {f"tail_{part}": np.zeros((1, 0, config["d_model"]), np.float32) for part in parts}
-    inputs["mel"] = np.full((1, config["num_mel_bins"], frames), SILENCE, np.float32)
-    outputs = session.run(inputs, ["encoded", *(f"own_{part}" for part in parts)])
+    no_tail = {f"tail_{part}": np.zeros((1, 0, config["d_model"]), np.float32) for part in parts}
+    mel = np.full((1, config["num_mel_bins"], frames), SILENCE, np.float32)
+    lower, upper = _sessions(folder, None)
+    outputs = lower.run(no_tail | {"mel": mel})
+    outputs |= upper.run(no_tail | {"lower": outputs[f"layer_{lower_depth(config['encoder_layers'])}"]})
     return {
         name.replace("own_", "tail_"): np.ascontiguousarray(values[:, ::-TAIL_STRIDE][:, ::-1])
         for name, values in outputs.items()
+        if not name.startswith("layer_")
     }
+
+
+def _sessions(folder: Path, threads: int | None) -> list[Session]:
+    return [Session(folder / f"{part}_encoder.onnx", threads=threads) for part in ("lower", "upper")]

@@ -12,6 +12,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from fluentia.speech.checkpoint import lower_depth
+
 Weights = Mapping[str, NDArray[Any]]
 _CONTRIB = "com.microsoft"
 
@@ -95,11 +97,8 @@ class _Builder:
         return helper.make_model(graph, ir_version=10, opset_imports=opsets)
 
 
-def encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProto:
-    """`mel` (1, bins, frames) → `layer_1` ... `layer_N`, and `encoded`, the last one normalised.
-
-    Each layer also attends to the `tail_*` keys and values, and gives out its `own_*`.
-    """
+def lower_encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProto:
+    """`mel` (1, bins, frames) → `layer_1` ... up to `lower_depth`."""
     graph = _Builder(weights)
     x = graph.input("mel", 3)
     for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
@@ -109,7 +108,22 @@ def encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProt
     positions = graph.constant(graph.weight("encoder.embed_positions.weight"))
     length = graph.op("Shape", x, start=1, end=2)
     x = graph.op("Add", x, graph.op("Slice", positions, graph.constant([0]), length))
-    for index in range(config["encoder_layers"]):
+    _encoder_layers(graph, x, range(lower_depth(config["encoder_layers"])), config)
+    return graph.model()
+
+
+def upper_encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProto:
+    """The `lower` graph's last layer → the other layers, and `encoded`, the last one normalised."""
+    graph = _Builder(weights)
+    indexes = range(lower_depth(config["encoder_layers"]), config["encoder_layers"])
+    x = _encoder_layers(graph, graph.input("lower", 3), indexes, config)
+    graph.output("encoded", graph.norm(x, "encoder.layer_norm"))
+    return graph.model()
+
+
+def _encoder_layers(graph: _Builder, x: str, indexes: range, config: Mapping[str, Any]) -> str:
+    """Each layer also attends to the `tail_*` keys and values, and gives out its `own_*`."""
+    for index in indexes:
         layer = f"encoder.layers.{index}"
         normed = graph.norm(x, f"{layer}.self_attn_layer_norm")
         projected = [graph.linear(normed, f"{layer}.self_attn.q_proj")]
@@ -122,8 +136,7 @@ def encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProt
         )
         x = graph.feed_forward(graph.op("Add", x, graph.linear(mixed, f"{layer}.self_attn.out_proj")), layer)
         graph.output(f"layer_{index + 1}", x)
-    graph.output("encoded", graph.norm(x, "encoder.layer_norm"))
-    return graph.model()
+    return x
 
 
 def decoder_graph(

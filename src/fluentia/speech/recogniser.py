@@ -51,9 +51,9 @@ class Recogniser:
         self._decoder = decoder
         self._language = decoder.vocabulary.language
 
-    def skim(self, encoding: Encoding, speech: Mask, held: Mask) -> Transcription:
-        """Whether there are words, at the cost of one token. None is written."""
-        non_speech = self._decoder.decode(encoding, 0).non_speech
+    def skim(self, encoding: Encoding, speech: Mask, held: Mask, *, known_speech: bool) -> Transcription:
+        """Whether there are words, at the cost of one token at most. None is written."""
+        non_speech = 0.0 if known_speech else self._decoder.decode(encoding, 0).non_speech
         has_words = non_speech <= NON_SPEECH_LIMIT and held[speech].mean() < _ALL_HELD
         return Transcription([], [], 0, non_speech, looped=False, has_words=bool(has_words))
 

@@ -26,7 +26,7 @@ class TorchDecoder:
     def _decode_batch(self, requests: list[tuple[Encoding, int]]) -> list[Decoding]:
         encodings, budgets = zip(*requests, strict=True)
         vocabulary, on = self.vocabulary, self._device.device
-        windows = [encoding.window for encoding in encodings]
+        windows = [encoding.window() for encoding in encodings]
         state = self._whisper.start_decoding(
             pad_sequence(windows, batch_first=True), self._device.first([len(window) for window in windows])
         )

@@ -27,20 +27,23 @@ class TorchWhisper:
         for layer, head in alignment_heads(config):
             self._alignment_heads.setdefault(layer, []).append(head)
 
-    def encoder_layers(
-        self, mel: Tensor, own: Tensor, tail: Mapping[str, Tensor], in_tail: Tensor
-    ) -> Iterator[tuple[Tensor, KeysAndValues]]:
-        """Each layer's output, the last one normalised, with its own keys and values.
-
-        `own` (batch, positions) marks each window's length, and `in_tail` the tail's part that follows it.
-        """
+    def embed(self, mel: Tensor, own: Tensor) -> Tensor:
+        """The first encoder layer's input. `own` (batch, positions) marks each window's length."""
         x = functional.gelu(functional.conv1d(mel, *self._affine("encoder.conv1"), padding=1))
         x = x * own.repeat_interleave(2, dim=1)[:, None]  # alone, a window would end in zeros
         x = functional.gelu(functional.conv1d(x, *self._affine("encoder.conv2"), stride=2, padding=1))
-        x = x.transpose(1, 2) + self._weights["model.encoder.embed_positions.weight"][: x.shape[2]]
+        return x.transpose(1, 2) + self._weights["model.encoder.embed_positions.weight"][: x.shape[2]]
+
+    def encoder_layers(
+        self, x: Tensor, own: Tensor, tail: Mapping[str, Tensor], in_tail: Tensor, *, after: int = 0
+    ) -> Iterator[tuple[Tensor, KeysAndValues]]:
+        """The output of each layer `after` so many, the last one normalised, with its own keys and values.
+
+        `own` (batch, positions) marks each window's length, and `in_tail` the tail's part that follows it.
+        """
         seen = torch.cat([own, in_tail], dim=1)[:, None, None]
         count, heads = self._config["encoder_layers"], self._config["encoder_attention_heads"]
-        for index in range(count):
+        for index in range(after, count):
             name = f"encoder.layers.{index}.self_attn"
             normed = self._norm(x, f"{name}_layer_norm")
             query, key, value = (self._linear(normed, f"{name}.{part}_proj") for part in "qkv")

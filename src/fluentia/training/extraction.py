@@ -31,6 +31,7 @@ class Example:
     features: dict[str, float]  # of the whole
     words: list[str]
     least_loss: float
+    coarse_summaries: Floats  # as a fast front end would give them
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Extractor:
         missing = {key: view for key, view in zip(keys, views, strict=True) if not self._file(key).exists()}
         failures: dict[str, str] = {}
         if missing:
-            front_end = FrontEnd(self._settings, OnnxBackend(threads=1))
+            front_end = FrontEnd(self._settings, OnnxBackend(threads=1), training=True)
 
             def make(key: str) -> None:
                 try:
@@ -86,8 +87,13 @@ class Extractor:
                 "words": [word.text for word in analysis.timeline.words],
                 "least_loss": float(least_loss),
             }
-            summaries = np.array([stretch.summary for stretch in analysis.stretches], np.float16)
-            content = save({"summaries": summaries}, {"details": json.dumps(details)})
+            tensors = {
+                "summaries": np.array([stretch.summary for stretch in analysis.stretches], np.float16),
+                "coarse_summaries": np.array(
+                    [stretch.coarse_summary for stretch in analysis.stretches], np.float16
+                ),
+            }
+            content = save(tensors, {"details": json.dumps(details)})
         with atomic_path(self._file(key)) as draft:
             draft.write_bytes(content)
 
@@ -96,7 +102,8 @@ class Extractor:
             metadata = file.metadata()
             if "reason" in metadata:
                 return Unusable(view, metadata["reason"])
-            return Example(view, file.get_tensor("summaries"), **json.loads(metadata["details"]))
+            tensors = {name: file.get_tensor(name) for name in ("summaries", "coarse_summaries")}
+            return Example(view, **tensors, **json.loads(metadata["details"]))
 
 
 def _content_hash(path: Path) -> str:

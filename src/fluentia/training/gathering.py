@@ -34,11 +34,12 @@ class Gathered:
         examples = self.clean + moved[:count] + self.examples[shift:] + moved[count:]
         return Gathered(self.recordings + other.recordings, examples, self.excluded | other.excluded)
 
-    def without_words(self) -> "Gathered":
-        """As a fast front end gives them: it shares the encoder's pass, so nothing is heard again."""
+    def as_heard_fast(self) -> "Gathered":
+        """As a fast front end gives them: extraction made both summaries, so nothing is heard again."""
         examples = [
             replace(
                 one,
+                summaries=one.coarse_summaries,
                 stretch_features=list(map(without_words, one.stretch_features)),
                 features=without_words(one.features),
                 words=[],

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from tqdm import tqdm
 
 from fluentia.audio import Floats
+from fluentia.scoring.familiarity import FamiliarSpeech
 from fluentia.scoring.model import Model
 from fluentia.training.batches import Examples, Indexes
 from fluentia.training.fitting import EnsembleFitter, Fitted, fit_features_only
@@ -17,6 +19,7 @@ from fluentia.training.options import TrainingOptions
 class Heads:
     full: Fitted
     fast: Fitted | None = None
+    familiar: FamiliarSpeech | None = None
     errors_by_round: tuple[float, ...] = ()  # of self-training, from the first teacher on: squared, held out
 
 
@@ -40,12 +43,15 @@ def fit_heads(
         full = min(
             (fitter.fit(examples, start) for start in starts), key=lambda one: one.squared_error(targets)
         )
-        fast = fitter.fit(Examples(rated.without_words().examples, targets), full.start and full.start.fast)
+        rated_fast = rated.as_heard_fast()
+        start = full.start and full.start.fast
+        if start and not start.front_end.coarse:  # it knows another summary
+            start = None
+        fast = fitter.fit(Examples(rated_fast.examples, targets), start)
+        familiar = FamiliarSpeech.fit(np.concatenate([one.summaries for one in rated_fast.clean]))
         if unrated is None:
-            return Heads(full, fast)
+            return Heads(full, fast, familiar)
         settings = options.self_training
         taught = fitter.self_train(full, rated, unrated, targets, settings)
-        fast = fitter.self_train(
-            fast, rated.without_words(), unrated.without_words(), targets, settings
-        ).model
-    return Heads(taught.model, fast, tuple(-score for score in taught.history))
+        fast = fitter.self_train(fast, rated_fast, unrated.as_heard_fast(), targets, settings).model
+    return Heads(taught.model, fast, familiar, tuple(-score for score in taught.history))

@@ -16,7 +16,7 @@ from fluentia.scoring.frontend import FrontEndSettings
 from fluentia.scoring.heads import Network
 from fluentia.scoring.model import CARD_FILE, FAST_FOLDER, SETTINGS_FILE, WEIGHTS_FILE, Model, load_model
 from fluentia.self_training import DISCRIMINATIVE, SelfTraining
-from fluentia.speech.checkpoint import encoder_layer_count
+from fluentia.speech.checkpoint import encoder_layer_count, lower_depth
 from fluentia.speech.languages import language_code, recogniser_for
 
 DEFAULT_ASR = "openai/whisper-base.en"
@@ -80,8 +80,8 @@ def front_end_settings(options: TrainingOptions) -> FrontEndSettings:
     asr = options.asr or recogniser_for(language, DEFAULT_ASR)
     if Path(asr).is_dir():
         asr = str(Path(asr).resolve())
-    top = encoder_layer_count(asr)  # the upper two thirds of the encoder tell most about fluency
-    layers = np.linspace(top // 3 + 1, top, _SUMMARY_LAYERS).round().astype(int)
+    top = encoder_layer_count(asr)
+    layers = np.linspace(lower_depth(top), top, _SUMMARY_LAYERS).round().astype(int)
     return FrontEndSettings(asr, language, tuple(sorted(set(layers.tolist()))))
 
 

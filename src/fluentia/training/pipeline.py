@@ -143,6 +143,7 @@ def train(
     }
     if heads.fast:
         plain = replace(model, reading_weights={}, fluent_ranges={}, speaker_hashes=())
+        plain = replace(plain, front_end=replace(settings, coarse=True), familiar=heads.familiar)
         model = replace(model, fast=_with_head(plain, heads.fast, truth))
     model = replace(model, training=facts)
     with atomic_path(folder, replace_folder=overwrite) as draft:

@@ -45,10 +45,13 @@ def list_tasks(corpus: Corpus, scorer: Scorer) -> list[Task]:
 def model_fingerprint(model: Model) -> str:
     """Of the settings and weights as they were loaded: the files may be replaced during a run."""
     settings = {
-        part.name: getattr(model, part.name) for part in fields(model) if part.name not in ("head", "fast")
+        part.name: getattr(model, part.name)
+        for part in fields(model)
+        if part.name not in ("head", "fast", "familiar")
     }
     digest = hashlib.sha256(json.dumps(settings, default=asdict, sort_keys=True).encode())
-    for name, weights in sorted(vars(model.head).items()):
+    arrays = vars(model.head) | (vars(model.familiar) if model.familiar else {})
+    for name, weights in sorted(arrays.items()):
         digest.update(name.encode() + weights.tobytes())
     return digest.hexdigest()
 
