@@ -4,9 +4,11 @@ import json
 import runpy
 import subprocess
 import sys
+from dataclasses import replace
 
 from servers import Client, running_server
 
+from fluentia import Scorer
 from fluentia.apps.cli import main
 from fluentia.text.intents import spoken_form
 
@@ -37,6 +39,19 @@ def test_score(dialogue, restaurant_folder, capsys):
     row = json.loads(capsys.readouterr().out)
     assert meaning(row) == MEANT["1-booking.opus"]
     assert row["intent_confidence"] > 0.5
+
+
+def test_an_answer_in_another_language_is_warned_of(dialogue, restaurant_folder, scorer):
+    heard = scorer.listen(dialogue / "4-bill.opus")
+    with_intents = Scorer(intents=restaurant_folder)
+    warned = [
+        any(
+            "English only, so" in warning
+            for warning in with_intents.assess(replace(heard, language=code)).warnings
+        )
+        for code in ("en", "fr")
+    ]
+    assert warned == [False, True]
 
 
 def test_batch(dialogue, restaurant_folder, tmp_path):

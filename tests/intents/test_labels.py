@@ -1,7 +1,8 @@
 import numpy as np
+import pytest
 
 from fluentia.text.intents import Slot
-from fluentia.text.intents.labels import Labels
+from fluentia.text.intents.labels import Labels, join_neighbours
 from fluentia.text.intents.words import find_words
 
 LABELS = Labels({"book": ["time"], "order": ["dish"]}, least_similarity=0.5)
@@ -27,3 +28,21 @@ def test_what_is_far_from_every_intent_is_none_without_slots():
     found = interpret([-0.5, 0.49], [[0, 9, 0, 0, 0]] * 3)
     assert (found.intent, found.slots) == (None, ())
     assert 0.4 < found.confidence < 0.5
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("to San  Francisco please", ["San Francisco"]),
+        ("to San, Francisco", ["San", "Francisco"]),
+        ("to San or Francisco", ["San", "Francisco"]),
+    ],
+)
+def test_neighbouring_words_of_a_slot_are_one_value(text, values):
+    found = join_neighbours([Slot("city", "San"), Slot("city", "Francisco")], text)
+    assert found == tuple(Slot("city", value) for value in values)
+
+
+def test_neighbours_in_different_slots_stay_apart():
+    slots = (Slot("size", "four"), Slot("time", "tonight"))
+    assert join_neighbours(slots, "for four tonight") == slots

@@ -53,3 +53,9 @@ def test_mistakes_are_explained_and_change_nothing(tmp_path, monkeypatch, capsys
     assert main(["punctuate", *arguments.split()]) == code
     assert message in capsys.readouterr().err
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == files
+
+
+def test_a_text_with_no_marks_cannot_be_evaluated(tmp_path, capsys):
+    (tmp_path / "a.txt").write_text("we went home and then we ate")
+    assert main(["punctuate", "--evaluate", str(tmp_path / "a.txt")]) == 1
+    assert "no commas, periods or question marks" in capsys.readouterr().err

@@ -133,3 +133,15 @@ def test_the_shipped_model_is_small():
 def test_the_shipped_model_carries_over_to_talks(punctuator, shared_data):
     found = evaluate_punctuator(punctuator, shared_data / "punctuation" / "iwslt_test2011.tsv")
     assert found["overall"].f1 >= 54  # int8 arithmetic differs a little between processors
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "what is your name? my name is tom.",
+        "do you like tea? i like coffee.",
+        "where do you live? do you like it?",
+    ],
+)
+def test_a_question_does_not_make_the_next_sentence_one(punctuator, expected):
+    assert punctuator.punctuate(expected.replace("?", "").replace(".", "")) == expected

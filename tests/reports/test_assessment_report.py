@@ -71,7 +71,7 @@ def test_every_users_text_stays_text(opened):
     for place in ("h1", ".meaning", ".piece.word", ".caution", ".measures"):
         expect(page.locator(place)).to_contain_text(MARKUP)
     expect(page.locator(".passage")).to_contain_text("</script><img src=x")
-    expect(page.locator(".intent dd")).to_have_text([f"{MARKUP} (93% sure)", MARKUP])
+    expect(page.locator(".intent dd")).to_have_text([f"{MARKUP} (confidence 0.93)", MARKUP])
     assert not overflows_sideways(page)
 
     summary = unscripted.locator("main").inner_text()

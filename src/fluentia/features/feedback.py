@@ -82,8 +82,8 @@ def give_feedback(
             "fluent speakers manage {fluent:.1f}.",
         )
     if above("repetitions_per_min", _LEAST_RATE_PER_MIN):
-        repeats = counted(int(features["repetition_count"]), "time")
-        remark("repetitions_per_min", f"Words are repeated {repeats}.")
+        repeats = counted(int(features["repetition_count"]), "repetition")
+        remark("repetitions_per_min", f"{repeats} of a word or phrase.")
     if above("fillers_per_min", _LEAST_RATE_PER_MIN):
         remark(
             "fillers_per_min",

@@ -60,7 +60,7 @@ def _rows(assessment: Assessment) -> Iterator[tuple[str, str]]:
         yield "Transcript", marked_transcript(assessment)
     if assessment.intent_confidence is not None:
         slots = "".join(f"; {slot.name}: {slot.value}" for slot in assessment.slots)
-        known = f"{assessment.intent} ({assessment.intent_confidence:.0%} sure){slots}"
+        known = f"{assessment.intent} (confidence {assessment.intent_confidence:.2f}){slots}"
         yield "Intent", "none fits" if assessment.intent is None else known
     if len(assessment.stretches) > 1:
         yield "Over time", _over_time(assessment)

@@ -104,6 +104,9 @@ class Scorer:
         assessment = judge(blank, heard, heard.analysis, text, model=self._judging, predict=self._predict)
         if self.intents is None:
             return assessment
+        if heard.language != "en":
+            warning = f"Intents are for English only, so this one means little for '{heard.language}'."
+            assessment = replace(assessment, warnings=(*assessment.warnings, warning))
         meant = self.intents.predict(assessment.transcript)
         return replace(
             assessment, intent=meant.intent, intent_confidence=round(meant.confidence, 3), slots=meant.slots

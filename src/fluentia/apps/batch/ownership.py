@@ -14,7 +14,11 @@ from fluentia.files import atomic_path
 
 def refuse_foreign(output: Path, digests_written: Collection[str]) -> None:
     if output.exists() and file_digest(output) not in digests_written:
-        fault = "has changed since it was written" if digests_written else "exists, and no journal lists it"
+        fault = (
+            "has changed since it was written"
+            if digests_written
+            else "exists, and this run's journal does not list it"
+        )
         raise UsageError(f"{output} {fault}, so it is not overwritten. Move it, or give another name")
 
 

@@ -18,6 +18,7 @@ from fluentia.apps.batch.tasks import Outcome, Task, list_tasks
 from fluentia.apps.batch.threads import score_on_threads
 from fluentia.apps.batch.worker import Worker
 from fluentia.apps.exports import Exports
+from fluentia.cores import one_blas_thread
 from fluentia.devices import check_device_name
 from fluentia.errors import UsageError
 from fluentia.files import StrPath
@@ -98,6 +99,7 @@ def score_batch(
         if left:
             with (
                 progress_bar(total=len(tasks), done=len(tasks) - len(left), shown=progress) as advance,
+                one_blas_thread(),
                 closing(run(Worker(scorer), left, jobs)) as outcomes,
             ):
                 for outcome in outcomes:

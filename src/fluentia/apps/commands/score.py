@@ -10,6 +10,7 @@ from dataclasses import replace
 from fluentia.apps.commands.scorer_options import add_export_options, add_scorer_options, scorer_arguments
 from fluentia.apps.exports import Exports
 from fluentia.audio.sources import MAX_STREAM_BYTES
+from fluentia.cores import one_blas_thread
 from fluentia.errors import ModelError, UsageError
 from fluentia.reports.terminal import describe, printable
 from fluentia.scoring.assessment import Assessment
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_export_options(parser)
 
 
+@one_blas_thread()
 def run(args: argparse.Namespace) -> int:
     if args.text and os.path.isfile(args.text):
         raise UsageError(

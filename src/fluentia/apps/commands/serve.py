@@ -7,7 +7,7 @@ from dataclasses import fields
 from fluentia.apps.commands.scorer_options import add_scorer_options, scorer_arguments
 from fluentia.apps.service import Settings, create_app
 from fluentia.apps.service.server import Server, listen
-from fluentia.cores import usable_cores
+from fluentia.cores import one_blas_thread, usable_cores
 from fluentia.scoring.scorer import Scorer
 
 
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings = Settings(**{field.name: getattr(args, field.name) for field in fields(Settings)})
-    with listen(args.host, args.port, settings) as listener:
+    with listen(args.host, args.port, settings) as listener, one_blas_thread():
         threads = max(usable_cores() // settings.workers, 1) if settings.workers else 1
         scorer = Scorer(**scorer_arguments(args), threads=threads)
         Server(create_app(scorer, settings)).run([listener])

@@ -73,6 +73,18 @@ class Labels:
         return Understanding(intent, confidence, tuple(slots))
 
 
+def join_neighbours(slots: Iterable[Slot], text: str) -> tuple[Slot, ...]:
+    """A tagger that has seen few long values begins a new one at each word: "San", "Francisco"."""
+    spaced = " ".join(text.split())
+    joined: list[Slot] = []
+    for slot in slots:
+        if joined and joined[-1].name == slot.name and (both := f"{joined[-1].value} {slot.value}") in spaced:
+            joined[-1] = Slot(slot.name, both)
+        else:
+            joined.append(slot)
+    return tuple(joined)
+
+
 def _best_tags(scores: Floats) -> list[int]:
     """Viterbi's best path among those in which a slot goes on only after it has begun."""
     tags = np.arange(scores.shape[1])

@@ -10,7 +10,7 @@ from fluentia.errors import DataError, UsageError
 from fluentia.files import StrPath
 from fluentia.onnx_session import Session
 from fluentia.text.intents.folders import GRAPH_FILE, INTENT_MODEL, TOKENIZER_FILE
-from fluentia.text.intents.labels import Floats, Labels
+from fluentia.text.intents.labels import Floats, Labels, join_neighbours
 from fluentia.text.intents.patterns import pattern_ids
 from fluentia.text.intents.vocabulary import SpecialIds, Vocabulary
 from fluentia.text.intents.words import MOST_WORDS, Word, find_words
@@ -56,8 +56,8 @@ class IntentModel:
         size = math.ceil(len(words) / math.ceil(len(words) / MOST_WORDS))
         parts = [self._understand(text, words[at : at + size]) for at in range(0, len(words), size)]
         best = max(parts, key=lambda part: (part.intent is not None, part.confidence))
-        slots = tuple(slot for part in parts if part.intent == best.intent for slot in part.slots)
-        return Understanding(best.intent, best.confidence, slots)
+        slots = (slot for part in parts if part.intent == best.intent for slot in part.slots)
+        return Understanding(best.intent, best.confidence, join_neighbours(slots, text))
 
     def _understand(self, text: str, words: Sequence[Word]) -> Understanding:
         return self._labels.interpret(text, words, *self._run([word.said for word in words]))

@@ -1,6 +1,8 @@
 """How well a punctuator restores the marks of punctuated text."""
 
+from fluentia.errors import DataError
 from fluentia.text.punctuation.corpus import Source, read_labelled
+from fluentia.text.punctuation.marks import NONE
 from fluentia.text.punctuation.metrics import Accuracy, accuracies, confusion
 from fluentia.text.punctuation.punctuator import Punctuator
 
@@ -8,4 +10,8 @@ from fluentia.text.punctuation.punctuator import Punctuator
 def evaluate_punctuator(punctuator: Punctuator, source: Source) -> dict[str, Accuracy]:
     """For `comma`, `period`, `question` and `overall`. The text is read as one passage."""
     text = read_labelled(source)
+    if not (text.labels > NONE).any():
+        raise DataError(
+            "the text has no commas, periods or question marks to compare with. Give punctuated text"
+        )
     return accuracies(confusion(text.labels, punctuator.probabilities(text.words).argmax(axis=1)))

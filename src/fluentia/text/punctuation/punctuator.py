@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from fluentia.errors import ModelError, UsageError
 from fluentia.files import StrPath
 from fluentia.onnx_session import Session
 from fluentia.text.punctuation.folder import GRAPH_FILE, TOKENIZER_FILE, find_folder, read_window
-from fluentia.text.punctuation.marks import MARKS, NONE, typed_words
+from fluentia.text.punctuation.marks import MARKS, NONE, PERIOD, QUESTION, typed_words
 from fluentia.text.punctuation.pieces import WordSplitter
 from fluentia.text.punctuation.windows import word_logits
 
@@ -54,6 +55,17 @@ class Punctuator:
         """A row for each word, and a column for each of `MARKS`."""
         if isinstance(words, str):
             raise UsageError("expected a list of words, received one string. Split it, or call punctuate")
+        odds = self._read(words)
+        # A question colours the sentence after it, so that one is asked again, alone, which kind it is.
+        labels = odds.argmax(axis=1)
+        for before, end in pairwise(np.flatnonzero(labels >= PERIOD)):
+            if labels[before] == labels[end] == QUESTION:
+                alone = self._read(words[before + 1 : end + 1])[-1]
+                if alone[PERIOD] > alone[QUESTION]:
+                    odds[end, [PERIOD, QUESTION]] = odds[end, [QUESTION, PERIOD]]
+        return odds
+
+    def _read(self, words: Sequence[str]) -> NDArray[np.float32]:
         logits = word_logits(self._splitter.split(words), self._splitter, self._tag, self._window)
         odds: NDArray[np.float32] = np.exp(logits - logits.max(axis=1, keepdims=True))
         odds /= odds.sum(axis=1, keepdims=True)

@@ -58,7 +58,7 @@ export function readingCard({ reading, language }) {
 /** `intent_confidence` is null without an intent model; `intent` is null when the model recognises none. */
 export function intentCard({ intent, intent_confidence: confidence, slots }) {
   if (typeof confidence !== "number") return null;
-  const found = intent === null ? "None recognised" : `${intent} (${percentage(confidence)} sure)`;
+  const found = intent === null ? "None recognised" : `${intent} (confidence ${confidence.toFixed(2)})`;
   return card(
     "intent",
     "What was meant",
