@@ -23,6 +23,7 @@ STAGES = {
     "decoding the file": load_audio,
     "speech activity": find_speech,
     "encoder": Encoder.encode,
+    "coarse pass": Encoder.encode_coarsely,
     "decoder": Decoder.decode,
     "word times": place_words,
     "clauses": Punctuator.marks,

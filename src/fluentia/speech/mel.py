@@ -18,7 +18,8 @@ def log_mel(samples: Samples, bins: int) -> Floats:
     padded = np.pad(samples, WINDOW_SAMPLES // 2)
     windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW_SAMPLES)[::FRAME_SAMPLES][:-1]
     spectrum = np.fft.rfft(windows * np.hanning(WINDOW_SAMPLES + 1)[:-1].astype(np.float32))
-    mel = _filters(bins) @ (spectrum.real**2 + spectrum.imag**2).T
+    # Not BLAS: its last bit depends on its thread count, and in int8 that can change a transcript.
+    mel = np.einsum("mf,tf->mt", _filters(bins), spectrum.real**2 + spectrum.imag**2)
     return np.asarray((np.log10(np.maximum(mel, 10**_FLOOR_LOG10)) + 4) / 4, np.float32)
 
 
