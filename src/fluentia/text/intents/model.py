@@ -64,8 +64,9 @@ class IntentModel:
 
     def _run(self, words: Sequence[str]) -> tuple[Floats, Floats]:
         sentence = self._vocabulary.encode([words])
-        inputs = {"tokens": sentence.tokens, "phonemes": sentence.phonemes, "patterns": pattern_ids([words])}
-        outputs = self._session.run(inputs)
+        outputs = self._session.run(
+            {"tokens": sentence.tokens, "phonemes": sentence.phonemes, "patterns": pattern_ids([words])}
+        )
         return outputs["similarities"][0], outputs["tag_scores"][sentence.starts_word]
 
 

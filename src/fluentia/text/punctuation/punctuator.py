@@ -58,7 +58,7 @@ class Punctuator:
         odds = self._read(words)
         # A question colours the sentence after it, so that one is asked again, alone, which kind it is.
         labels = odds.argmax(axis=1)
-        for before, end in pairwise(np.flatnonzero(labels >= PERIOD)):
+        for before, end in pairwise(np.flatnonzero(labels >= PERIOD).tolist()):
             if labels[before] == labels[end] == QUESTION:
                 alone = self._read(words[before + 1 : end + 1])[-1]
                 if alone[PERIOD] > alone[QUESTION]:
