@@ -33,8 +33,7 @@ class Session:
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
         self._outputs = [output.name for output in self._session.get_outputs()]
 
-    def run(self, inputs: Mapping[str, NDArray[Any]], outputs: list[str] | None = None) -> Tensors:
+    def run(self, inputs: Mapping[str, NDArray[Any]]) -> Tensors:
         """Inputs that the graph does not have are passed over."""
-        names = outputs or self._outputs
         wanted = {name: inputs[name] for name in self._inputs}
-        return dict(zip(names, self._session.run(names, wanted), strict=True))
+        return dict(zip(self._outputs, self._session.run(self._outputs, wanted), strict=True))

@@ -48,6 +48,10 @@ class LabelledText:
     def parse(cls, text: str) -> "LabelledText":
         return cls.from_pairs(_pairs_in_text(text))
 
+    @property
+    def has_marks(self) -> bool:
+        return bool(np.any(self.labels > NONE))
+
     def __len__(self) -> int:
         return len(self.words)
 

@@ -2,7 +2,6 @@
 
 from fluentia.errors import DataError
 from fluentia.text.punctuation.corpus import Source, read_labelled
-from fluentia.text.punctuation.marks import NONE
 from fluentia.text.punctuation.metrics import Accuracy, accuracies, confusion
 from fluentia.text.punctuation.punctuator import Punctuator
 
@@ -10,7 +9,7 @@ from fluentia.text.punctuation.punctuator import Punctuator
 def evaluate_punctuator(punctuator: Punctuator, source: Source) -> dict[str, Accuracy]:
     """For `comma`, `period`, `question` and `overall`. The text is read as one passage."""
     text = read_labelled(source)
-    if not (text.labels > NONE).any():
+    if not text.has_marks:
         raise DataError(
             "the text has no commas, periods or question marks to compare with. Give punctuated text"
         )

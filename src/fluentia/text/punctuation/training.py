@@ -4,7 +4,6 @@ import logging
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from fluentia.devices import pick_device
@@ -23,7 +22,6 @@ from fluentia.text.punctuation.folder import (
     TOKENIZER_FILE,
     write_settings,
 )
-from fluentia.text.punctuation.marks import NONE
 from fluentia.text.punctuation.metrics import Accuracy
 from fluentia.text.punctuation.options import PunctuatorOptions
 from fluentia.text.punctuation.punctuator import Punctuator
@@ -112,7 +110,7 @@ def _split(labelled: LabelledText, validation: LabelledText) -> tuple[LabelledTe
         labelled, validation = labelled[:cut], labelled[cut:]
         part = "the end of the text, which is held out for validation,"
     for text, name in ((labelled, "the text to train on"), (validation, part)):
-        if not np.any(text.labels > NONE):
+        if not text.has_marks:
             raise DataError(f"{name} has no commas, periods or question marks.")
     return labelled, validation
 
