@@ -8,7 +8,7 @@ from fluentia.tables.cells import header_key
 from fluentia.tables.delimited import delimited_rows
 from fluentia.tables.header import ROWS_SEARCHED, Evidence, find_header
 from fluentia.tables.table import Row, Table, column_letters
-from fluentia.tables.text import decode, read_bytes
+from fluentia.tables.text import check_encoding, decode, read_bytes
 from fluentia.tables.workbook import Sheet, workbook_sheets
 from fluentia.wording import listing
 
@@ -16,12 +16,16 @@ _ZIP_SIGNATURE = b"PK\x03\x04"
 _OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
-def read_table(path: StrPath, *, expect: Iterable[str] = (), sheet: str | None = None) -> Table:
+def read_table(
+    path: StrPath, *, expect: Iterable[str] = (), sheet: str | None = None, encoding: str | None = None
+) -> Table:
     """Read a CSV, TSV or xlsx file, told apart by content.
 
     `expect` lists column names, any one of which marks the header below title rows, and the right
-    sheet of a workbook. Cells stay text, so ids keep their leading zeros.
+    sheet of a workbook. Cells stay text, so ids keep their leading zeros. `encoding` is that of a file
+    that is not Unicode.
     """
+    check_encoding(encoding)
     source = str(path)
     data = read_bytes(path)
     expected_keys = {header_key(name) for name in expect}
@@ -31,8 +35,10 @@ def read_table(path: StrPath, *, expect: Iterable[str] = (), sheet: str | None =
         return _read_workbook(data, source, sheet, expected_keys)
     if sheet is not None:
         raise UsageError(f"{source} is not a workbook, so it has no sheet {sheet!r}.")
-    rows = delimited_rows(decode(data, source=source), source=source, expected_keys=expected_keys)
-    return _table(rows, source, expected_keys, [])
+    warnings: list[str] = []
+    text = decode(data, source=source, encoding=encoding, warnings=warnings)
+    rows = delimited_rows(text, source=source, expected_keys=expected_keys)
+    return _table(rows, source, expected_keys, warnings)
 
 
 def _read_workbook(data: bytes, source: str, wanted: str | None, expected_keys: Collection[str]) -> Table:

@@ -9,6 +9,7 @@ from pathlib import Path
 from fluentia.errors import DataError
 from fluentia.files import StrPath
 from fluentia.tables import Table, is_missing, read_table
+from fluentia.tables.text import check_encoding
 from fluentia.training.kaldi import read_kaldi
 from fluentia.training.recording import AUDIO_EXTENSIONS, Corpus, Recording, without_extension
 from fluentia.wording import counted, listing
@@ -26,24 +27,25 @@ _SPEAKER_NAMES = tuple(
 _TEXT_NAMES = ("text", "prompt", "sentence", "transcript", "transcription")
 
 
-def read_corpus(source: StrPath) -> Corpus:
+def read_corpus(source: StrPath, *, encoding: str | None = None) -> Corpus:
     """List a corpus's recordings, without opening any.
 
     A listed file that does not exist stays in the corpus, with a warning, so that whoever reads it can
-    report it with the other failures.
+    report it with the other failures. `encoding` is that of a manifest or Kaldi file that is not Unicode.
     """
+    check_encoding(encoding)
     path = Path(source)
     warnings: list[str] = []
     if path.name == "wav.scp" and path.is_file():
-        recordings = read_kaldi(path.parent, warnings)
+        recordings = read_kaldi(path.parent, warnings, encoding)
     elif (path / "wav.scp").is_file():
-        recordings = read_kaldi(path, warnings)
+        recordings = read_kaldi(path, warnings, encoding)
     elif path.is_dir():
         recordings = _read_folder(path, warnings)
     elif path.suffix.lower() in AUDIO_EXTENSIONS:
         raise DataError(f"{path} is one recording. Give a folder, a manifest or a Kaldi data directory.")
     else:
-        recordings = _read_manifest(path, warnings)
+        recordings = _read_manifest(path, warnings, encoding)
 
     missing = [str(recording.path) for recording in recordings if not os.path.isfile(recording.path)]
     if len(missing) == len(recordings):
@@ -103,8 +105,8 @@ def _ids_from_paths(paths: Sequence[str]) -> list[str]:
     ]
 
 
-def _read_manifest(manifest: Path, warnings: list[str]) -> list[Recording]:
-    table = read_table(manifest, expect=(*_FILE_NAMES, *_ID_NAMES)).without_summary_rows()
+def _read_manifest(manifest: Path, warnings: list[str], encoding: str | None) -> list[Recording]:
+    table = read_table(manifest, expect=(*_FILE_NAMES, *_ID_NAMES), encoding=encoding).without_summary_rows()
     warnings += table.warnings
     file_column = table.require(*_FILE_NAMES)
     id_column, speaker_column, text_column = (

@@ -12,13 +12,15 @@ from fluentia.wording import counted, listing
 _ARCHIVE_OFFSET = re.compile(r"\.ark:\d+")
 
 
-def read_kaldi(folder: Path, warnings: list[str]) -> list[Recording]:
+def read_kaldi(folder: Path, warnings: list[str], encoding: str | None = None) -> list[Recording]:
     if (folder / "segments").exists():
         raise DataError(
             f"{folder} has a `segments` file, and parts of recordings are not supported. "
             "Cut the audio into one file an utterance, and list those in wav.scp."
         )
-    files, texts, speakers, ages, genders = (_read_pairs(folder / name) for name in KALDI_FILES)
+    files, texts, speakers, ages, genders = (
+        _read_pairs(folder / name, warnings, encoding) for name in KALDI_FILES
+    )
     if not files:
         raise DataError(f"{folder / 'wav.scp'} lists no recording.")
     for recording, file in files.items():
@@ -51,12 +53,13 @@ def read_kaldi(folder: Path, warnings: list[str]) -> list[Recording]:
     return recordings
 
 
-def _read_pairs(path: Path) -> dict[str, str]:
+def _read_pairs(path: Path, warnings: list[str], encoding: str | None) -> dict[str, str]:
     """Lines of `key value`, split at the first space or tab. A file that is absent has none."""
     if not path.is_file() or not path.stat().st_size:
         return {}
     pairs: dict[str, str] = {}
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path)), start=1):
+    text = read_text(path, encoding=encoding, warnings=warnings)
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
         if fields := line.strip().split(maxsplit=1):
             if fields[0] in pairs:
                 raise DataError(f"{path}, line {number}: {fields[0]!r} is listed twice.")
