@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, groupby
-from typing import IO
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -20,6 +20,10 @@ _OPTIONS = {
     "protocol_whitelist": "none",
     "max_probe_packets": "1",  # else half the time for a short WAV goes on seeking other codecs in its PCM
 }
+# Before PyAV 19, a tag that is not UTF-8 fails the whole file without this argument; 19 has dropped it.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 _MEASURE_AFTER_S = 60  # a shorter file is decoded as quickly as it is measured
 _JUMP_S = 0.2  # browsers' timestamps jitter by less
 _SHORTFALL_S = 0.5
@@ -55,9 +59,7 @@ class Track:
     @contextmanager
     def _open(self) -> Iterator[tuple[av.container.InputContainer, av.AudioStream]]:
         try:
-            container = av.open(
-                _Cursor(self._file), "r", container_options=dict(_OPTIONS), metadata_errors="replace"
-            )
+            container = av.open(_Cursor(self._file), "r", container_options=dict(_OPTIONS), **_LENIENT_TAGS)
         except av.FFmpegError:
             raise AudioError(why_unreadable(self._head)) from None
         with container:
