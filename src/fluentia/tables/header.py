@@ -18,13 +18,13 @@ class Evidence(NamedTuple):
 
 
 def find_header(rows: Sequence[Row], expected_keys: Collection[str]) -> tuple[int, Evidence]:
-    """The index of the first row that looks most like a header, among rows that are not blank."""
-    filled_rows = [[cell for cell in row if cell] for row in rows[:ROWS_SEARCHED]]
+    """The index of the first row that looks most like a header, given each row's filled cells."""
+    filled_rows = rows[:ROWS_SEARCHED]
     if not filled_rows:
         return 0, Evidence(False, 0)
     usual_width = median(len(cells) for cells in filled_rows)
 
-    def evidence(cells: list[str]) -> Evidence:
+    def evidence(cells: Row) -> Evidence:
         names = [cell for cell in cells if parse_number(cell) is None]
         # A line such as "File, scores.xlsx" has an expected name too, but is narrower than the table.
         wide_enough = 3 * len(cells) > 2 * usual_width

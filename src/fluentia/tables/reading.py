@@ -1,19 +1,23 @@
 """The one way from a table's file to a `Table`."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable
+from itertools import islice
 
 from fluentia.errors import DataError, UsageError
 from fluentia.files import StrPath
 from fluentia.tables.cells import header_key
 from fluentia.tables.delimited import delimited_rows
-from fluentia.tables.header import ROWS_SEARCHED, Evidence, find_header
-from fluentia.tables.table import Row, Table, column_letters
+from fluentia.tables.header import ROWS_SEARCHED, find_header
+from fluentia.tables.rows import SparseRow, gather, used_columns
+from fluentia.tables.table import Table, column_letters
 from fluentia.tables.text import check_encoding, decode, read_bytes
-from fluentia.tables.workbook import Sheet, workbook_sheets
+from fluentia.tables.workbook import Workbook
 from fluentia.wording import listing
 
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_MOST_BLANK_COLUMNS = 26  # a few stay, so that an ordinary table's indexes are those of its file
 
 
 def read_table(
@@ -42,52 +46,56 @@ def read_table(
 
 
 def _read_workbook(data: bytes, source: str, wanted: str | None, expected_keys: Collection[str]) -> Table:
-    sheets = workbook_sheets(data, source=source)
+    book = Workbook(data, source=source)
     if wanted is not None:
-        named = [name for name in sheets if name.casefold() == wanted.casefold()]
+        named = [name for name in book.names if name.casefold() == wanted.casefold()]
         if not named:
-            raise DataError(f"{source} has no sheet {wanted!r}. Its sheets: {listing(list(sheets))}.")
-        return _table(sheets[named[0]], f"{source}, sheet {named[0]}", expected_keys, [])
+            raise DataError(f"{source} has no sheet {wanted!r}. Its sheets: {listing(book.names)}.")
+        return _table(book.rows(named[0]), f"{source}, sheet {named[0]}", expected_keys, [])
 
-    def evidence(rows: Sheet) -> Evidence:
-        return find_header([row for _, row in rows[:ROWS_SEARCHED]], expected_keys)[1]
-
-    names = [name for name, rows in sheets.items() if evidence(rows).has_expected_name]
-    names = names or [name for name, rows in sheets.items() if evidence(rows).name_count > 1] or list(sheets)
+    evidence = {
+        name: find_header([row.cells for row in islice(book.rows(name), ROWS_SEARCHED)], expected_keys)[1]
+        for name in book.names
+    }
+    names = [name for name, found in evidence.items() if found.has_expected_name]
+    names = names or [name for name, found in evidence.items() if found.name_count > 1] or book.names
     if not names:
         raise DataError(f"{source} has no visible sheet.")
     warnings = [f"{source}: read sheet {names[0]}, and not {listing(names[1:])}."] if names[1:] else []
-    place = f"{source}, sheet {names[0]}" if len(sheets) > 1 else source
-    return _table(sheets[names[0]], place, expected_keys, warnings)
+    place = f"{source}, sheet {names[0]}" if len(book.names) > 1 else source
+    return _table(book.rows(names[0]), place, expected_keys, warnings)
 
 
 def _table(
-    numbered_rows: Iterable[tuple[int, Row]], source: str, expected_keys: Collection[str], warnings: list[str]
+    sparse_rows: Iterable[SparseRow], source: str, expected_keys: Collection[str], warnings: list[str]
 ) -> Table:
-    numbers: list[int] = []
-    rows: list[Row] = []
-    for number, row in numbered_rows:
-        numbers.append(number)
-        rows.append(row)
+    rows = gather(sparse_rows, source)
     if not rows:
         raise DataError(f"{source} is empty.")
-    top, _ = find_header(rows, expected_keys)
-    header = rows[top]
-    if top + 1 == len(rows):
-        raise DataError(f"{source} has no rows below its header (row {numbers[top]}).")
-    if any(sum(map(bool, row)) >= sum(map(bool, header)) for row in rows[:top]):
-        warnings.append(f"{source}: took row {numbers[top]} as the header, and skipped the rows above it.")
+    top, _ = find_header([row.cells for row in rows[:ROWS_SEARCHED]], expected_keys)
+    header, body = rows[top], rows[top + 1 :]
+    if not body:
+        raise DataError(f"{source} has no rows below its header (row {header.number}).")
+    if any(len(row.cells) >= len(header.cells) for row in rows[:top]):
+        warnings.append(f"{source}: took row {header.number} as the header, and skipped the rows above it.")
 
-    width = len(header)
-    for index in range(top + 1, len(rows)):
-        row = rows[index]
-        if len(row) == width:
-            continue
-        if extra := [column for column in range(width, len(row)) if row[column]]:
-            raise DataError(
-                f"{source}, row {numbers[index]}, column {column_letters(extra[0])}: {row[extra[0]]!r} lies "
-                f"past the last column of the header (row {numbers[top]}). Name the column or, if a value "
-                "holds the separator, as a decimal comma does, put it in quotation marks."
-            )
-        rows[index] = row[:width] + ("",) * (width - len(row))
-    return Table(source, header, tuple(rows[top + 1 :]), tuple(numbers[top + 1 :]), tuple(warnings))
+    used = used_columns(rows[top:])
+    width = header.width or used[-1] + 1
+    if used[-1] >= width:
+        row = next(row for row in body if row.columns[-1] >= width)
+        extra = bisect_left(row.columns, width)
+        raise DataError(
+            f"{source}, row {row.number}, column {column_letters(row.columns[extra])}: "
+            f"{row.cells[extra]!r} lies past the last column of the header (row {header.number}). Name the "
+            "column or, if a value holds the separator, as a decimal comma does, put it in quotation marks."
+        )
+    file_columns = tuple(used) if width - len(used) > _MOST_BLANK_COLUMNS else ()
+    position = {column: index for index, column in enumerate(file_columns or range(width))}
+    return Table(
+        source,
+        header.spread(position),
+        tuple(row.spread(position) for row in body),
+        tuple(row.number for row in body),
+        tuple(warnings),
+        file_columns,
+    )

@@ -1,6 +1,8 @@
 """A table of text cells that can say where each cell is in its file."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from fluentia.errors import DataError
 from fluentia.tables.cells import header_key, is_missing
@@ -29,22 +31,25 @@ _SUMMARY_LABELS = frozenset(
 
 @dataclass(frozen=True)
 class Table:
-    """Named columns over rows of equal length. Indexes count from 0; `row_numbers` are the file's own."""
+    """Named columns over rows of equal length. Indexes count from 0; `row_numbers` are the file's own.
+
+    A file with many blank columns loses them. `file_columns` then has each column's index in the file.
+    """
 
     source: str
     header: Row
     rows: tuple[Row, ...]
     row_numbers: tuple[int, ...]
     warnings: tuple[str, ...] = ()
+    file_columns: tuple[int, ...] = ()
 
     def find(self, *names: str) -> int | None:
         """The column that has the first of `names` to be present, whatever its case and punctuation."""
-        keys = [header_key(title) for title in self.header]
         for name in names:
-            found = [column for column, title in enumerate(self.header) if title == name]
-            found = found or [column for column, key in enumerate(keys) if key and key == header_key(name)]
+            alike = self._columns_by_key.get(key := header_key(name), [])
+            found = [column for column in alike if self.header[column] == name] or (alike if key else [])
             if len(found) > 1:
-                letters = " and ".join(column_letters(column) for column in found)
+                letters = listing([self._letters(column) for column in found], separator=" and ")
                 raise DataError(f"{self.source}: columns {letters} are both named {name!r}. Rename one.")
             if found:
                 return found[0]
@@ -64,7 +69,7 @@ class Table:
     def column_label(self, column: int) -> str:
         """A column as messages name it: "column C (rater2)"."""
         title = self.header[column]
-        return f"column {column_letters(column)}" + (f" ({title})" if title else "")
+        return f"column {self._letters(column)}" + (f" ({title})" if title else "")
 
     def where(self, row: int, column: int) -> str:
         """A cell as messages name it: "row 7, column C (rater2)"."""
@@ -86,6 +91,16 @@ class Table:
             row_numbers=self.row_numbers[:end],
             warnings=(*self.warnings, *warnings),
         )
+
+    @cached_property
+    def _columns_by_key(self) -> dict[str, list[int]]:
+        columns = defaultdict(list)
+        for column, title in enumerate(self.header):
+            columns[header_key(title)].append(column)
+        return dict(columns)
+
+    def _letters(self, column: int) -> str:
+        return column_letters(self.file_columns[column] if self.file_columns else column)
 
 
 def column_letters(column: int) -> str:
