@@ -8,6 +8,7 @@ from fluentia.features.feedback import Feedback
 from fluentia.features.timeline import Filler, Pause, Span, Word
 from fluentia.text.reading import Reading
 from fluentia.text.understanding import Slot
+from fluentia.version import __version__
 
 Status = Literal["scored", "unscorable", "error"]
 
@@ -46,6 +47,7 @@ class Assessment:
     intent: str | None = None
     intent_confidence: float | None = None
     slots: tuple[Slot, ...] = ()
+    version: str = __version__
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values: exactly what `fluentia score --json` prints."""
