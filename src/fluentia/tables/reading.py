@@ -52,6 +52,8 @@ def _read_workbook(data: bytes, source: str, wanted: str | None, expected_keys: 
         if not named:
             raise DataError(f"{source} has no sheet {wanted!r}. Its sheets: {listing(book.names)}.")
         return _table(book.rows(named[0]), f"{source}, sheet {named[0]}", expected_keys, [])
+    if len(book.names) == 1:
+        return _table(book.rows(book.names[0]), source, expected_keys, [])
 
     evidence = {
         name: find_header([row.cells for row in islice(book.rows(name), ROWS_SEARCHED)], expected_keys)[1]
@@ -62,8 +64,7 @@ def _read_workbook(data: bytes, source: str, wanted: str | None, expected_keys: 
     if not names:
         raise DataError(f"{source} has no visible sheet.")
     warnings = [f"{source}: read sheet {names[0]}, and not {listing(names[1:])}."] if names[1:] else []
-    place = f"{source}, sheet {names[0]}" if len(book.names) > 1 else source
-    return _table(book.rows(names[0]), place, expected_keys, warnings)
+    return _table(book.rows(names[0]), f"{source}, sheet {names[0]}", expected_keys, warnings)
 
 
 def _table(

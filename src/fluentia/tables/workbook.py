@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from fluentia.errors import DataError
@@ -32,10 +32,7 @@ class Workbook:
 
         self._source = source
         with self._reading():
-            # zipfile unpacks no more of a part than the size that the archive states for it.
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-            if unpacked > MOST_UNPACKED_BYTES:
-                raise past_limit(source, MOST_UNPACKED_BYTES // 10**6, "MB that a workbook may unpack to")
+            _check_size(zipfile.ZipFile(io.BytesIO(data)), source)
             with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
                 self._book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
         self._sheets = {each.title: each for each in self._book.worksheets if each.sheet_state == "visible"}
@@ -70,6 +67,17 @@ class Workbook:
             ) from error
 
 
+def _check_size(archive: zipfile.ZipFile, source: str) -> None:
+    """Before any XML is parsed: openpyxl opens a sheet that states no size by parsing all of it."""
+    # zipfile unpacks no more of a part than the size that the archive states for it.
+    if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
+        raise past_limit(source, MOST_UNPACKED_BYTES // 10**6, "MB that a workbook may unpack to")
+    for part in (part for part in archive.infolist() if part.file_size > MOST_ROWS):
+        with archive.open(part) as xml:
+            if sum(block.count(b"<row") for block in iter(partial(xml.read, 1 << 20), b"")) > MOST_ROWS:
+                raise past_limit(source, MOST_ROWS, "rows")
+
+
 def _stored_rows(sheet: Any, place: str) -> Iterator[tuple[int, list[Any]]]:
     """The cells that hold something, from openpyxl's own parser.
 
@@ -100,6 +108,14 @@ def _stored_rows(sheet: Any, place: str) -> Iterator[tuple[int, list[Any]]]:
             rows, columns = rows + 1, 0
             if rows > MOST_ROWS:
                 raise past_limit(place, MOST_ROWS, "rows")
+            if not any(map(len, element)):  # only formatting, which may run down to the sheet's last row
+                parser.row_counter = int(float(element.get("r", parser.row_counter + 1)))
+                element.clear()
+                continue
+            if all(
+                "r" in node.attrib for node in element
+            ):  # else a cell's place follows from those before it
+                element[:] = [node for node in element if len(node)]
             with warnings.catch_warnings(action="ignore"):  # a date out of range, which reads as #VALUE!
                 number, cells = parser.parse_row(element)
             for cell, node in zip(cells, element, strict=True):
