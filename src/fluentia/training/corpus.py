@@ -2,16 +2,15 @@
 
 import os
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from fluentia.errors import DataError
 from fluentia.files import StrPath
 from fluentia.tables import Table, is_missing, read_table
 from fluentia.tables.text import check_encoding
+from fluentia.training.folder import is_recording, read_folder
 from fluentia.training.kaldi import read_kaldi
-from fluentia.training.recording import AUDIO_EXTENSIONS, Corpus, Recording, without_extension
+from fluentia.training.recording import Corpus, Recording, ids_from_paths
 from fluentia.wording import counted, listing
 
 _FILE_NAMES = (
@@ -28,7 +27,7 @@ _TEXT_NAMES = ("text", "prompt", "sentence", "transcript", "transcription")
 
 
 def read_corpus(source: StrPath, *, encoding: str | None = None) -> Corpus:
-    """List a corpus's recordings, without opening any.
+    """List a corpus's recordings, without decoding any.
 
     A listed file that does not exist stays in the corpus, with a warning, so that whoever reads it can
     report it with the other failures. `encoding` is that of a manifest or Kaldi file that is not Unicode.
@@ -36,18 +35,25 @@ def read_corpus(source: StrPath, *, encoding: str | None = None) -> Corpus:
     check_encoding(encoding)
     path = Path(source)
     warnings: list[str] = []
+    try:
+        path.stat()
+    except OSError as error:  # a loop of links too
+        raise DataError(f"cannot read {path}: {error.strerror or error}.") from error
     if path.name == "wav.scp" and path.is_file():
         recordings = read_kaldi(path.parent, warnings, encoding)
-    elif (path / "wav.scp").is_file():
+    elif os.path.lexists(path / "wav.scp"):
         recordings = read_kaldi(path, warnings, encoding)
     elif path.is_dir():
-        recordings = _read_folder(path, warnings)
-    elif path.suffix.lower() in AUDIO_EXTENSIONS:
-        raise DataError(f"{path} is one recording. Give a folder, a manifest or a Kaldi data directory.")
+        recordings = read_folder(path, warnings)
+    elif is_recording(str(path)):
+        raise DataError(
+            f"{path} is one recording. Give a folder, a manifest or a Kaldi data directory. "
+            "`fluentia score` takes a single recording."
+        )
     else:
         recordings = _read_manifest(path, warnings, encoding)
 
-    missing = [str(recording.path) for recording in recordings if not os.path.isfile(recording.path)]
+    missing = [_as_missing(recording) for recording in recordings if not os.path.isfile(recording.path)]
     if len(missing) == len(recordings):
         raise DataError(f"{path}: none of the audio files exists. Looked for {listing(missing, limit=3)}.")
     if missing:
@@ -55,54 +61,19 @@ def read_corpus(source: StrPath, *, encoding: str | None = None) -> Corpus:
     return Corpus(path, tuple(recordings), tuple(warnings))
 
 
+def _as_missing(recording: Recording) -> str:
+    if os.path.islink(recording.path):
+        return f"{recording.path} (a link that is broken or loops)"
+    if os.name != "nt" and any(PureWindowsPath(part).drive == part for part in recording.path.parts):
+        return f"{recording.path} (a Windows drive; make the path relative to the list)"
+    return str(recording.path)
+
+
 def listed_files(corpus: Corpus) -> list[str]:
     """Each recording's file as the corpus spells it: a manifest's own cell, or the path below the folder."""
     header = tuple(corpus.recordings[0].columns)
     title = header[Table(str(corpus.source), header, (), ()).require(*_FILE_NAMES)]
     return [recording.columns[title] for recording in corpus.recordings]
-
-
-def _read_folder(folder: Path, warnings: list[str]) -> list[Recording]:
-    found: list[tuple[str, ...]] = []  # as parts: sorting and comparing 100,000 Paths takes seconds
-    visited: set[Path] = set()
-
-    def report(error: OSError) -> None:
-        warnings.append(f"cannot list {error.filename}: {error.strerror}.")
-
-    for parent, children, names in os.walk(folder, onerror=report, followlinks=True):
-        if (real := Path(parent).resolve()) in visited:  # a link back up the tree
-            children.clear()
-            continue
-        visited.add(real)
-        children[:] = sorted(name for name in children if not name.startswith(".") and name != "__MACOSX")
-        above = Path(parent).relative_to(folder).parts
-        found += [
-            (*above, name) for name in names if not name.startswith(".") and without_extension(name) != name
-        ]
-        if "wav.scp" in names:
-            warnings.append(
-                f"{parent} is a Kaldi data directory. Give it instead, for its split and speakers."
-            )
-    if not found:
-        raise DataError(f"{folder} holds no audio files (such as .wav, .flac, .mp3, .ogg, .m4a or .webm).")
-    paths = ["/".join(parts) for parts in sorted(found)]
-    relative = [unicodedata.normalize("NFC", path) for path in paths]
-    root = folder.absolute()
-    return [
-        Recording(recording, root / path, columns={"file": name, "folder": name.rpartition("/")[0]})
-        for recording, path, name in zip(_ids_from_paths(relative), paths, relative, strict=True)
-    ]
-
-
-def _ids_from_paths(paths: Sequence[str]) -> list[str]:
-    """The shortest that is unique: the name without its extension, the path without it, or the path."""
-    bare = [without_extension(path) for path in paths]
-    stems = [path.rpartition("/")[2] for path in bare]
-    stem_counts, bare_counts = Counter(stems), Counter(bare)
-    return [
-        stem if stem_counts[stem] == 1 else short if bare_counts[short] == 1 else path
-        for stem, short, path in zip(stems, bare, paths, strict=True)
-    ]
 
 
 def _read_manifest(manifest: Path, warnings: list[str], encoding: str | None) -> list[Recording]:
@@ -122,9 +93,10 @@ def _read_manifest(manifest: Path, warnings: list[str], encoding: str | None) ->
             f"{table.source}: skipped {counted(len(skipped), 'row')} with no file: {listing(skipped)}."
         )
 
-    files = [table.rows[index][file_column].replace("\\", "/") for index in rows]
+    # Windows' "Copy as path" adds the quotation marks.
+    files = [table.rows[index][file_column].strip('"').replace("\\", "/") for index in rows]
     _refuse_repeats(table, rows, file_column, files)
-    ids = _ids_from_paths(files)
+    ids = ids_from_paths(files, warnings if id_column is None else [])
     if id_column is not None:
         ids = [table.rows[index][id_column] or fallback for index, fallback in zip(rows, ids, strict=True)]
         _refuse_repeats(table, rows, id_column, ids)

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from fluentia.errors import DataError
-from fluentia.tables import read_text
+from fluentia.tables.cells import clean_cell
+from fluentia.tables.text import decode, read_bytes, split_lines
 from fluentia.training.recording import KALDI_FILES, Recording
 from fluentia.wording import counted, listing
 
@@ -32,11 +33,15 @@ def read_kaldi(folder: Path, warnings: list[str], encoding: str | None = None) -
             continue
         raise DataError(f"{folder / 'wav.scp'}, {recording}: {file!r} {problem}. Give the audio file's path.")
 
-    if speakers and (unknown := [recording for recording in files if not speakers.get(recording)]):
-        warnings.append(
-            f"{folder / 'utt2spk'} lacks {counted(len(unknown), 'recording')}: {listing(unknown)}."
-        )
-    root = _root(folder, list(files.values()))
+    texts = {recording: clean_cell(text) for recording, text in texts.items()}
+    for name, values in (("utt2spk", speakers), ("text", texts)):
+        unknown = [recording for recording in files if not values.get(recording)]
+        if unknown and (folder / name).is_file():
+            warnings.append(
+                f"{folder / name} lacks {counted(len(unknown), 'recording')}: {listing(unknown)}."
+            )
+    paths = {recording: file.strip('"').replace("\\", "/") for recording, file in files.items()}
+    root = _root(folder, list(paths.values()))
     recordings = []
     for recording, file in files.items():
         speaker, text = speakers.get(recording, ""), texts.get(recording, "")
@@ -49,17 +54,19 @@ def read_kaldi(folder: Path, warnings: list[str], encoding: str | None = None) -
         ):
             if values:
                 columns[name] = values.get(key, "")
-        recordings.append(Recording(recording, root / file, speaker or None, text or None, columns))
+        recordings.append(
+            Recording(recording, root / paths[recording], speaker or None, text or None, columns)
+        )
     return recordings
 
 
 def _read_pairs(path: Path, warnings: list[str], encoding: str | None) -> dict[str, str]:
     """Lines of `key value`, split at the first space or tab. A file that is absent has none."""
-    if not path.is_file() or not path.stat().st_size:
+    if not os.path.lexists(path) or os.path.isdir(path):
         return {}
     pairs: dict[str, str] = {}
-    text = read_text(path, encoding=encoding, warnings=warnings)
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
+    text = decode(read_bytes(path, allow_empty=True), source=str(path), encoding=encoding, warnings=warnings)
+    for number, line in enumerate(split_lines(text), start=1):
         if fields := line.strip().split(maxsplit=1):
             if fields[0] in pairs:
                 raise DataError(f"{path}, line {number}: {fields[0]!r} is listed twice.")
