@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ from fluentia import DataError, ModelError
 from fluentia.apps.cli import main
 from fluentia.text.intents import IntentModel, Slot
 from fluentia.text.intents.patterns import pattern_ids
+from fluentia.version import __version__
 
 
 @pytest.mark.parametrize(
@@ -145,6 +147,7 @@ def test_the_command_answers_every_line_of_its_input_without_torch(restaurant_fo
     assert [row["intent"] for row in rows] == ["book_table", None, None, "ask_for_bill"]
     assert rows[0]["slots"] == [{"name": "party_size", "value": "4"}]
     assert [bool(row["reason"]) for row in rows] == [False, False, True, False]
+    assert {row["version"] for row in rows} == {__version__}
     assert done.returncode == 1
     assert " onnxruntime\n" in done.stderr
     assert " torch\n" not in done.stderr
@@ -164,3 +167,23 @@ def test_the_command_reads_a_file(restaurant_folder, tmp_path, capsys, name, con
     assert booking.startswith("book_table (")
     assert booking.endswith('party_size="2"')
     assert other == "none"
+
+
+@pytest.mark.parametrize("name", ["-", "answers.txt", "answers.csv"])
+def test_answers_in_a_code_page(restaurant_folder, tmp_path, monkeypatch, capsys, name):
+    data = "text\nA table for Иванов\n".encode("cp1251")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_bytes(data)
+    command = ["intent", "predict", str(restaurant_folder), name, "--json"]
+    for options, text, warned in ((["--encoding", "cp1251"], "Иванов", 0), ([], "Èâàíîâ", 1)):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+        assert main([*command, *options]) == 0
+        out, err = capsys.readouterr()
+        assert json.loads(out.splitlines()[-1])["text"] == f"A table for {text}"
+        assert err.count("--encoding") == warned
+
+
+def test_a_loop_of_links_is_refused_before_training(dialogue, tmp_path, capsys):
+    (tmp_path / "loop").symlink_to(tmp_path / "loop")
+    assert main(["intent", "train", str(dialogue / "examples.csv"), "-o", str(tmp_path / "loop")]) == 2
+    assert "is a loop of links" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 import io
 
 import pytest
+import soundfile
 
 from fluentia.apps.cli import main
 
@@ -59,3 +60,32 @@ def test_a_text_with_no_marks_cannot_be_evaluated(tmp_path, capsys):
     (tmp_path / "a.txt").write_text("we went home and then we ate")
     assert main(["punctuate", "--evaluate", str(tmp_path / "a.txt")]) == 1
     assert "no commas, periods or question marks" in capsys.readouterr().err
+
+
+def test_a_code_page_is_named_or_warned_of_once(tmp_path, capsys):
+    (tmp_path / "a.txt").write_bytes("my name is Иван".encode("cp1251"))
+    assert main(["punctuate", str(tmp_path / "a.txt"), "--encoding", "cp1251"]) == 0
+    assert capsys.readouterr() == ("my name is Иван.", "")
+    assert main(["punctuate", str(tmp_path / "a.txt")]) == 0
+    assert capsys.readouterr().err.count("--encoding") == 1
+
+
+@pytest.mark.parametrize("before", [[], ["--evaluate"]])
+def test_a_recording_is_not_text(tmp_path, capsys, before):
+    soundfile.write(tmp_path / "a.wav", [0.0] * 100, 16000)
+    assert main(["punctuate", *before, str(tmp_path / "a.wav")]) == 1
+    assert "a.wav is not text: it holds binary data" in capsys.readouterr().err
+
+
+def test_input_past_the_limit_is_refused_and_not_read_to_its_end(monkeypatch, capsys):
+    typed = io.BytesIO(b"so " * 10_000_000)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(typed))
+    assert main(["punctuate"]) == 1
+    assert "standard input is larger than the limit of 20 MB" in capsys.readouterr().err
+    assert typed.read()
+
+
+def test_standard_input_in_a_code_page(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("my name is Иван".encode("cp1251"))))
+    assert main(["punctuate", "--encoding", "cp1251"]) == 0
+    assert capsys.readouterr() == ("my name is Иван.", "")

@@ -59,3 +59,17 @@ def test_accuracy_counts_marks_and_not_their_absence():
     assert found["period"] == Accuracy(50, 100, 200 / 3)
     assert found["question"] == Accuracy(0, 0, 0)
     assert found["overall"] == Accuracy(200 / 3, 50, 400 / 7)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Word\tLabel\n"so\tcomma\nyes\tQuestion\n',
+        '"so\tCOMMA\t0.4\nyes\tQUESTION\t0.9\n',
+        '"word"\t"label"\n"""so"\t"COMMA"\n"yes"\t"QUESTION"\n',
+    ],
+)
+def test_a_table_of_words_as_other_programs_save_it(tmp_path, text):
+    (tmp_path / "a.tsv").write_text(text)
+    labelled = read_labelled(tmp_path / "a.tsv")
+    assert (labelled.words, labelled.labels.tolist()) == (['"so', "yes"], [COMMA, QUESTION])

@@ -1,9 +1,11 @@
 """Reading a user's file, within a limit and with messages that name the cause."""
 
 import codecs
+import io
 import logging
 import os
 import re
+from collections.abc import Iterator
 from typing import IO
 
 from bs4.dammit import UnicodeDammit
@@ -12,11 +14,14 @@ from fluentia.errors import DataError, UsageError
 from fluentia.files import StrPath
 
 logger = logging.getLogger(__name__)
+# It reports replaced characters, which `decode` refuses.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 MOST_BYTES = 100_000_000
 
 _ASSUMED_ENCODING = "windows-1252"
 _ADVICE = "Name its encoding with --encoding, such as gbk, cp1251 or shift_jis, or save it as UTF-8."
+_UTF_16_ADVICE = "If it is in UTF-16, give --encoding utf-16-le or utf-16-be."
 _HEAD = 8000
 _BLOCK = 1 << 20
 _CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
@@ -34,7 +39,7 @@ def read_bytes(path: StrPath, *, limit: int = MOST_BYTES, allow_empty: bool = Fa
     return data
 
 
-def read_stream(stream: IO[bytes], *, source: str, limit: int = MOST_BYTES) -> bytes:
+def read_stream(stream: IO[bytes] | io.BufferedIOBase, *, source: str, limit: int = MOST_BYTES) -> bytes:
     """All of a stream. One that runs past the limit, as an endless pipe does, is not read further."""
     blocks, size = [], 0
     while block := stream.read(_BLOCK):
@@ -72,8 +77,9 @@ def decode(
     if not data.removeprefix(codecs.BOM_UTF8):
         return ""
     names = ["utf-8", encoding or _ASSUMED_ENCODING]
-    if encoding and b"\0" in data[:_HEAD]:
-        names.reverse()  # UTF-16 without a byte-order mark can be valid UTF-8 as well
+    if (_codec(encoding) or "").startswith(("utf-16", "utf-32")):
+        # Nearly any bytes are valid UTF-16, and text in UTF-16, for all its zero bytes, can be valid UTF-8.
+        names = names[::-1] if b"\0" in data else names[:1]
     decoded = UnicodeDammit(data, user_encodings=names)
     text, used = decoded.unicode_markup, _codec(decoded.original_encoding)
     # The library goes on to guess. Its guess, which depends on what else is installed, is never taken.
@@ -81,15 +87,17 @@ def decode(
     readable = used in allowed and not decoded.contains_replacement_characters
     head = text[:_HEAD] if text and readable else data[:_HEAD].decode("latin-1")
     if "\0" in head and _CONTROL.search(head):
-        raise DataError(f"{source} is not text: it holds binary data, as a recording or a picture does.")
+        raise DataError(
+            f"{source} is not text: it holds binary data, as a recording or a photo does. {_UTF_16_ADVICE}"
+        )
     if text is None or not readable:
         raise DataError(f"{source} is not text in Unicode or {encoding or 'Windows-1252'}. {_ADVICE}")
 
     warning = None
     if encoding is None and used == _codec(_ASSUMED_ENCODING):
         warning = f"{source} is not Unicode, and was read as Windows-1252. Are its letters wrong? {_ADVICE}"
-    elif "\0" in head.rstrip("\0"):
-        warning = f"{source} holds zero bytes. If it is in UTF-16, give --encoding utf-16-le or utf-16-be."
+    elif 4 * head.rstrip("\0").count("\0") > len(head):
+        warning = f"{source} holds zero bytes. {_UTF_16_ADVICE}"
     if warning and warnings is None:
         logger.warning("%s", warning)
     elif warning and warnings is not None:
@@ -110,3 +118,23 @@ def read_text(path: StrPath, *, encoding: str | None = None, warnings: list[str]
     Without it, such a file is read as Windows-1252, and a warning is added to `warnings`, or else logged.
     """
     return decode(read_bytes(path), source=str(path), encoding=encoding, warnings=warnings)
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at line breaks alone: `str.splitlines` also splits at form feeds and other separators."""
+    return [line.rstrip("\r\n") for line in io.StringIO(text, newline="")]
+
+
+def stream_lines(stream: IO[bytes], *, source: str, encoding: str | None = None) -> Iterator[str]:
+    """Each line as soon as it arrives, so that another program can ask and wait for each reply."""
+    warned = False
+    while data := stream.readline(MOST_BYTES + 1):
+        _check_size(len(data), f"a line of {source}", MOST_BYTES)
+        if b"\0" in data or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            data += read_stream(stream, source=source)  # in UTF-16, a line does not end at the byte of "\n"
+        warnings: list[str] = []
+        text = decode(data, source=source, encoding=encoding, warnings=warnings)
+        if warnings and not warned:
+            logger.warning("%s", warnings[0])
+            warned = True
+        yield from split_lines(text)

@@ -1,18 +1,18 @@
 """`fluentia intent`: train a model of intents and slots, use it, or pre-train its encoder."""
 
 import argparse
-import io
 import json
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict, fields
 from pathlib import Path
 
+from fluentia.apps.commands.encoding_option import add_encoding_option
 from fluentia.devices import DEVICES
 from fluentia.errors import DataError, UsageError
 from fluentia.reports.terminal import printable
 from fluentia.tables import read_table, read_text
-from fluentia.tables.text import decode
+from fluentia.tables.text import split_lines, stream_lines
 from fluentia.text.intents import (
     IntentModel,
     IntentOptions,
@@ -23,6 +23,7 @@ from fluentia.text.intents import (
 )
 from fluentia.text.intents.examples import NO_INTENT, TEXT_COLUMNS
 from fluentia.text.intents.options import MASKINGS, OBJECTIVES
+from fluentia.version import __version__
 from fluentia.wording import counted, listing
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         command = actions.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         add_its_arguments(command)
+        add_encoding_option(command)
         command.set_defaults(action=action)
 
 
@@ -89,7 +91,9 @@ def _add_predict_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _train(args: argparse.Namespace) -> int:
     options = IntentOptions(**{option.name: getattr(args, option.name) for option in fields(IntentOptions)})
-    labels = train_intents(args.data, args.output, options, overwrite=args.overwrite, progress=True)
+    labels = train_intents(
+        args.data, args.output, options, overwrite=args.overwrite, progress=True, encoding=args.encoding
+    )
     print(f"Learnt {counted(len(labels.intents), 'intent')}:")
     for intent, slots in labels.slots_by_intent.items():
         print(printable(f"  {intent}: {listing(slots)}" if slots else f"  {intent}"))
@@ -101,7 +105,7 @@ def _pretrain(args: argparse.Namespace) -> int:
     options = PretrainingOptions(
         **{part.name: getattr(args, part.name) for part in fields(PretrainingOptions)}
     )
-    lines = [line for path in args.texts for line in read_text(path).splitlines()]
+    lines = [line for path in args.texts for line in read_text(path, encoding=args.encoding).splitlines()]
     losses = pretrain_encoder(lines, args.output, options, overwrite=args.overwrite, progress=True)
     print("Final losses:", ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items()))
     print(f"Wrote {args.output}. Use it with `fluentia intent train --encoder`.")
@@ -109,7 +113,7 @@ def _pretrain(args: argparse.Namespace) -> int:
 
 
 def _predict(args: argparse.Namespace) -> int:
-    answers = _answers(args.file, args.column)
+    answers = _answers(args.file, args.column, args.encoding)
     model = IntentModel(args.model)
     failed = False
     for number, text in enumerate(answers, start=1):
@@ -120,23 +124,24 @@ def _predict(args: argparse.Namespace) -> int:
             failed, reason = True, str(error)
             print(f"fluentia: answer {number}: {reason}", file=sys.stderr)
         if args.json:
-            print(json.dumps({"text": text, **asdict(understanding), "reason": reason}), flush=True)
+            result = {"text": text, **asdict(understanding), "reason": reason, "version": __version__}
+            print(json.dumps(result), flush=True)
         else:
             print("error" if reason else _describe(understanding), flush=True)
     return int(failed)
 
 
-def _answers(file: str, column: str | None) -> Iterable[str]:
+def _answers(file: str, column: str | None, encoding: str | None) -> Iterable[str]:
     if file == "-":
         if column is not None:
             raise UsageError("--column needs a table's file, not standard input")
-        # A line at a time, so that another program can ask and wait for each reply.
-        lines = sys.stdin.buffer if sys.stdin else ()
-        return (decode(line, source="standard input").rstrip("\r\n") for line in lines)
+        return stream_lines(sys.stdin.buffer, source="standard input", encoding=encoding) if sys.stdin else ()
     if column is None and not file.lower().endswith(_TABLE_SUFFIXES):
-        return [line.rstrip("\r\n") for line in io.StringIO(read_text(file), newline="")]
+        return split_lines(read_text(file, encoding=encoding))
     names = TEXT_COLUMNS if column is None else (column,)
-    table = read_table(file, expect=names)
+    table = read_table(file, expect=names, encoding=encoding)
+    for warning in table.warnings:
+        print(printable(f"fluentia: warning: {warning}"), file=sys.stderr)
     return table.column(table.require(*names))
 
 

@@ -6,15 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from fluentia.apps.commands.encoding_option import add_encoding_option
 from fluentia.devices import DEVICES
-from fluentia.errors import DataError, UsageError
+from fluentia.errors import UsageError
 from fluentia.files import write_text
 from fluentia.self_training import DISCRIMINATIVE, PLAIN
 from fluentia.tables import refuse_overwrite
-from fluentia.tables.text import decode
+from fluentia.tables.text import decode, read_bytes, read_stream
 from fluentia.text.punctuation import Punctuator, PunctuatorOptions
 from fluentia.text.punctuation.evaluation import evaluate_punctuator
 from fluentia.text.punctuation.metrics import accuracy_table
+from fluentia.text.punctuation.punctuator import MOST_CHARACTERS
 
 _METHODS = {"discriminative": DISCRIMINATIVE, "plain": PLAIN}
 _FITTING = ("encoder", "epochs", "steps", "batch_tokens", "learning_rate", "device", "seed")
@@ -37,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--model", metavar="DIR", help="a folder made by --train (default: the shipped English model)")
     add("--each-line", action="store_true", default=None, help="take each line as a passage of its own")
+    add_encoding_option(parser)
 
     usual = PunctuatorOptions()
     add = parser.add_argument_group("with --train").add_argument
@@ -67,13 +70,14 @@ def run(args: argparse.Namespace) -> int:
     _refuse(args, _TRAINING, "needs --train")
     if args.evaluate:
         _refuse(args, ("output", "each_line"), "does not go with --evaluate")
-        print(accuracy_table(evaluate_punctuator(Punctuator(args.model), args.evaluate)))
+        print(
+            accuracy_table(evaluate_punctuator(Punctuator(args.model), args.evaluate, encoding=args.encoding))
+        )
         return 0
     from_file = args.file not in (None, "-")
     refuse_overwrite([args.output], inputs=[args.file] if from_file else [])
     punctuator = Punctuator(args.model)
-    data = _read(Path(args.file)) if from_file else sys.stdin.buffer.read()
-    text = decode(data, source=args.file if from_file else "standard input") if data else ""
+    text = _read(args.file if from_file else None, args.encoding)
     punctuated = punctuator.punctuate(text, each_line=bool(args.each_line))
     if args.output:
         write_text(args.output, punctuated)
@@ -101,17 +105,21 @@ def _train(args: argparse.Namespace) -> int:
         validation=args.validation or (),
         overwrite=bool(args.overwrite),
         progress=True,
+        encoding=args.encoding,
     )
     print(f"On validation text:\n\n{accuracy_table(trained.validation)}\n")
     print(f"Wrote {args.output}. Use it with `fluentia punctuate --model`.")
     return 0
 
 
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()  # an empty text is no error here
-    except OSError as error:
-        raise DataError(f"cannot read {path}: {error.strerror or error}.") from error
+def _read(file: str | None, encoding: str | None) -> str:
+    """A character takes a byte or more, so what passes this limit passes the punctuator's too."""
+    source = "standard input" if file is None else file
+    if file is not None:
+        data = read_bytes(file, limit=MOST_CHARACTERS, allow_empty=True)
+    else:
+        data = read_stream(sys.stdin.buffer, source=source, limit=MOST_CHARACTERS) if sys.stdin else b""
+    return decode(data, source=source, encoding=encoding)
 
 
 def _given(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:

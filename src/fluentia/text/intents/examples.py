@@ -50,13 +50,13 @@ class Example:
         return tuple(word for phrase in self.phrases for word in phrase.words)
 
 
-def read_examples(path: StrPath) -> list[Example]:
+def read_examples(path: StrPath, *, encoding: str | None = None) -> list[Example]:
     """Read a table with `text`, `intent` and optionally `slots`. Faulty rows are named together."""
-    table = read_table(path, expect=("intent", *TEXT_COLUMNS))
+    table = read_table(path, expect=("intent", *TEXT_COLUMNS), encoding=encoding)
+    for warning in table.warnings:  # first, since one may explain a missing column
+        logger.warning("%s", warning)
     texts, intents = table.column(table.require(*TEXT_COLUMNS)), table.column(table.require("intent"))
     slots = table.find("slots", "slot", "tags")
-    for warning in table.warnings:
-        logger.warning("%s", warning)
     examples, faults = [], []
     for number, text, intent, row in zip(table.row_numbers, texts, intents, table.rows, strict=True):
         tags = "" if slots is None or is_missing(row[slots]) else row[slots]

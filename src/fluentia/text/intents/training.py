@@ -5,10 +5,9 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
-from pathlib import Path
 
 from fluentia.errors import DataError, UsageError
-from fluentia.files import StrPath
+from fluentia.files import StrPath, real_path
 from fluentia.text.intents.examples import NO_INTENT, Example, read_examples
 from fluentia.text.intents.folders import ENCODER, GRAPH_FILE, INTENT_MODEL, TOKENIZER_FILE
 from fluentia.text.intents.labels import Labels
@@ -29,11 +28,17 @@ def train_intents(
     *,
     overwrite: bool = False,
     progress: bool = False,
+    encoding: str | None = None,
 ) -> Labels:
-    """Fine-tune on a table of examples, and write the folder that `IntentModel` reads."""
-    options, folder = options or IntentOptions(), Path(output).resolve()
+    """Fine-tune on a table of examples, and write the folder that `IntentModel` reads.
+
+    `encoding` is that of a table that is not Unicode.
+    """
+    options, folder = options or IntentOptions(), real_path(output)
     INTENT_MODEL.check_output(folder, overwrite)
-    examples = read_examples(source) if isinstance(source, str | os.PathLike) else list(source)
+    examples = (
+        read_examples(source, encoding=encoding) if isinstance(source, str | os.PathLike) else list(source)
+    )
     counts = Counter(example.intent for example in examples if example.intent is not None)
     _check_counts(counts)
     if not options.refuse and counts.total() < len(examples):
@@ -67,7 +72,7 @@ def pretrain_encoder(
     """Pre-train on English text, and write a folder for `IntentOptions.encoder`. Returns the last losses."""
     if isinstance(lines, str):
         raise UsageError("expected the lines of a text, received one string. Pass text.splitlines()")
-    options, folder = options or PretrainingOptions(), Path(output).resolve()
+    options, folder = options or PretrainingOptions(), real_path(output)
     ENCODER.check_output(folder, overwrite)
     sentences = list(split_sentences(lines))
     if len(set(sentences)) < 2:

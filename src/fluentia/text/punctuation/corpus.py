@@ -1,6 +1,7 @@
 """Punctuated text as words and labels."""
 
 import gzip
+import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,12 +14,14 @@ from numpy.typing import NDArray
 
 from fluentia.errors import DataError
 from fluentia.files import StrPath
-from fluentia.tables.text import decode, read_bytes
+from fluentia.tables.cells import header_key
+from fluentia.tables.text import decode, read_bytes, read_stream
 from fluentia.text.punctuation.marks import COMMA, NONE, PERIOD, QUESTION, bare, typed_words
 
 UNKNOWN = -1  # the label of a word that is neither learnt from nor judged
 
 _TABLE_LABELS = {"O": NONE, "COMMA": COMMA, "PERIOD": PERIOD, "QUESTION": QUESTION}
+_LABEL_TITLES = ("label", "tag", "mark", "punctuation")
 _TITLE = re.compile(r"mrs?|ms|dr|prof|vs|e\.g|i\.e", re.IGNORECASE)
 _INITIALS = re.compile(r"([^\W\d]\.)+[^\W\d]")
 
@@ -71,15 +74,18 @@ class LabelledText:
 Source = StrPath | Sequence[StrPath] | LabelledText
 
 
-def read_labelled(source: Source) -> LabelledText:
-    """Files of running text, or .tsv files of `word<TAB>label` rows. Either may be gzipped."""
+def read_labelled(source: Source, *, encoding: str | None = None) -> LabelledText:
+    """Files of running text, or .tsv files of `word<TAB>label` rows. Either may be gzipped.
+
+    `encoding` is that of the files that are not Unicode.
+    """
     if isinstance(source, LabelledText):
         return source
     whole = LabelledText.from_pairs([])
     for path in map(
         Path, source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     ):
-        text = read_corpus_file(path)
+        text = read_corpus_file(path, encoding=encoding)
         is_table = path.name.lower().endswith((".tsv", ".tsv.gz"))
         part = LabelledText.from_pairs(_pairs_in_table(text, path) if is_table else _pairs_in_text(text))
         if not part.words:
@@ -88,12 +94,14 @@ def read_labelled(source: Source) -> LabelledText:
     return whole
 
 
-def read_corpus_file(path: Path) -> str:
+def read_corpus_file(path: Path, *, encoding: str | None = None) -> str:
     data = read_bytes(path)
-    try:
-        return decode(gzip.decompress(data) if path.suffix.lower() == ".gz" else data, source=str(path))
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise DataError(f"cannot unpack {path}: {error}.") from error
+    if path.suffix.lower() == ".gz":
+        try:
+            data = read_stream(gzip.GzipFile(fileobj=io.BytesIO(data)), source=f"{path}, unpacked,")
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise DataError(f"cannot unpack {path}: {error}.") from error
+    return decode(data, source=str(path), encoding=encoding)
 
 
 def _pairs_in_text(text: str) -> Iterator[tuple[str, int]]:
@@ -109,8 +117,12 @@ def _pairs_in_text(text: str) -> Iterator[tuple[str, int]]:
 
 def _pairs_in_table(text: str, path: Path) -> Iterator[tuple[str, int]]:
     for number, line in enumerate(text.splitlines(), start=1):
-        word, _, name = line.partition("\t")
-        if (label := _TABLE_LABELS.get(name.strip())) is None and line.strip():
+        word, name, *_ = *line.split("\t"), ""
+        if name.startswith('"'):  # saved with every cell quoted. Otherwise a quotation mark is the word's own
+            word, name = word.removeprefix('"').removesuffix('"').replace('""', '"'), name.strip('" ')
+        label = _TABLE_LABELS.get(name.strip().upper())
+        is_header = number == 1 and header_key(name) in _LABEL_TITLES
+        if label is None and line.strip() and not is_header:
             raise DataError(
                 f"{path}, line {number}: expected a word, a tab and one of {', '.join(_TABLE_LABELS)}, "
                 f"received {line[:60]!r}."

@@ -6,9 +6,11 @@ from fluentia.text.punctuation.metrics import Accuracy, accuracies, confusion
 from fluentia.text.punctuation.punctuator import Punctuator
 
 
-def evaluate_punctuator(punctuator: Punctuator, source: Source) -> dict[str, Accuracy]:
+def evaluate_punctuator(
+    punctuator: Punctuator, source: Source, *, encoding: str | None = None
+) -> dict[str, Accuracy]:
     """For `comma`, `period`, `question` and `overall`. The text is read as one passage."""
-    text = read_labelled(source)
+    text = read_labelled(source, encoding=encoding)
     if not text.has_marks:
         raise DataError(
             "the text has no commas, periods or question marks to compare with. Give punctuated text"

@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from fluentia.errors import ModelError, UsageError
+from fluentia.errors import DataError, ModelError, UsageError
 from fluentia.files import StrPath
 from fluentia.onnx_session import Session
 from fluentia.text.punctuation.folder import GRAPH_FILE, TOKENIZER_FILE, find_folder, read_window
 from fluentia.text.punctuation.marks import MARKS, NONE, PERIOD, QUESTION, typed_words
 from fluentia.text.punctuation.pieces import WordSplitter
 from fluentia.text.punctuation.windows import word_logits
+
+MOST_CHARACTERS = 20_000_000  # over three million words
 
 _BLANK_LINE = re.compile(r"(\n[^\S\n]*\n)")
 
@@ -44,6 +46,8 @@ class Punctuator:
 
         A blank line ends a passage, and with `each_line` so does every line break.
         """
+        if len(text) > MOST_CHARACTERS:
+            raise DataError(f"the text has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}")
         passages = text.splitlines(keepends=True) if each_line else _BLANK_LINE.split(text)
         return "".join(map(self._punctuate_passage, passages))
 

@@ -8,7 +8,7 @@ import torch
 
 from fluentia.devices import pick_device
 from fluentia.errors import DataError, UsageError
-from fluentia.files import StrPath, atomic_path
+from fluentia.files import StrPath, atomic_folder, real_path
 from fluentia.self_training import SUPERVISED, self_train
 from fluentia.text.punctuation.card import punctuator_card
 from fluentia.text.punctuation.corpus import LabelledText, Source, read_labelled
@@ -49,21 +49,23 @@ def train_punctuator(
     validation: Source = (),
     overwrite: bool = False,
     progress: bool = False,
+    encoding: str | None = None,
 ) -> TrainedPunctuator:
     """Train a punctuator and write it to the folder `output`. Each text is a file or a list of files.
 
     With `unlabelled` text, whose own marks are ignored, it self-trains. Without `validation` text, the end of
-    the punctuated text is held out.
+    the punctuated text is held out. `encoding` is that of the files that are not Unicode.
     """
-    options, folder = options or PunctuatorOptions(), Path(output).resolve()
+    options, folder = options or PunctuatorOptions(), real_path(output)
     _check_output(folder, overwrite)
     device = pick_device(options.device)
-    labelled, held_out = _split(read_labelled(punctuated), read_labelled(validation))
-    extra = read_labelled(unlabelled).words
+    labelled, held_out = _split(
+        read_labelled(punctuated, encoding=encoding), read_labelled(validation, encoding=encoding)
+    )
+    extra = read_labelled(unlabelled, encoding=encoding).words
     settings = options.self_training if extra else SUPERVISED
     pretrained = load_pretrained(options.encoder)
-    with atomic_path(folder, replace_folder=True) as draft:
-        draft.mkdir()
+    with atomic_folder(folder, replace=True) as draft:
         # A folder that cannot be written or an encoder that cannot be converted shows now, not hours later.
         _write_model(draft, Tagger(pretrained.encoder, pretrained.width), pretrained)
         logger.info("Training on %s punctuated words, on %s.", f"{len(labelled):,}", device.type)
