@@ -1,5 +1,7 @@
+import mimetypes
 import re
 import socket
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +10,8 @@ from recordings import RATE
 from servers import threaded_server
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
+
+from fluentia.apps import service as service_package
 
 SILENCE = sound_file(np.zeros(RATE))
 KEY = "s3cret-key"
@@ -66,6 +70,28 @@ def test_health_docs_and_page_need_no_key_and_no_other_host(keyed):
     policy = keyed.get("/").headers["Content-Security-Policy"]
     assert policy.startswith("default-src 'self';")
     assert policy.endswith(f"frame-ancestors 'self' {SCHOOL}")
+
+
+def test_content_types_do_not_come_from_the_registry(keyed, monkeypatch):
+    kinds = {
+        ".js": "text/javascript; charset=utf-8",
+        ".css": "text/css; charset=utf-8",
+        ".html": "text/html; charset=utf-8",
+        ".svg": "image/svg+xml",
+        ".png": "image/png",
+    }
+    mimetypes.guess_type("first.use")  # which makes the table
+    for suffix in kinds:
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+        assert mimetypes.guess_type(f"a{suffix}")[0] == "text/plain"
+    paths = [f"/static/{file.name}" for file in Path(service_package.__file__).with_name("static").iterdir()]
+    paths += re.findall(r'(?:src|href)="([^"]+)', keyed.get("/docs").text)
+    assert {Path(path).suffix for path in paths} == kinds.keys()
+    for path in paths:
+        response = keyed.get(path)
+        assert response.headers["Content-Type"] == kinds[Path(path).suffix], path
+        assert keyed.get(path, headers={"If-None-Match": response.headers["ETag"]}).status_code == 304
+    assert keyed.get("/").headers["Content-Type"] == kinds[".html"]
 
 
 def test_only_the_pages_folder_is_served(keyed):

@@ -8,6 +8,7 @@ from recordings import DATA, RATE, TEXTS
 
 from fluentia import ModelError
 from fluentia.apps.cli import main
+from fluentia.version import __version__
 
 SHORT = (DATA / "two_words.opus").read_bytes()
 SILENCE = sound_file(np.zeros(RATE))
@@ -27,6 +28,16 @@ def test_the_answer_is_the_commands_json_and_fits_the_published_schema(client, c
     validator.validate(response.json())
     assert document["components"]["schemas"]["Assessment"]["properties"].keys() == response.json().keys()
     assert not validator.is_valid(response.json() | {"words": [{"text": 3}]})
+
+
+def test_health_schema_upload_and_stream_all_state_the_version(client):
+    document = client.get("/openapi.json").json()
+    with client.talk({"sample_rate": RATE}, bytes(RATE), {"type": "end"}) as talk:
+        final = talk.outcome()["result"]
+    for stating in (client.get("/healthz").json(), document["info"], client.score(SILENCE).json(), final):
+        assert stating["version"] == __version__
+    for name in ("Assessment", "Health"):
+        assert document["components"]["schemas"][name]["properties"]["version"]["type"] == "string"
 
 
 def test_a_damaged_clipped_file_keeps_its_warnings(client, scorer):

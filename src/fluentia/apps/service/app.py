@@ -1,7 +1,6 @@
 """The service's routes, as an ASGI application."""
 
 from http import HTTPStatus
-from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response, Security, WebSocket
 from fastapi.middleware.cors import CORSMiddleware
@@ -9,9 +8,11 @@ from fastapi.security import APIKeyHeader, HTTPBearer
 from fastapi_offline import FastAPIOffline
 from prometheus_client.exposition import choose_encoder
 from starlette.exceptions import HTTPException
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
 
 from fluentia.apps.service.access import SiteGuard, check_key
-from fluentia.apps.service.page import PageFiles
+from fluentia.apps.service.page import PageFiles, TypedFiles
 from fluentia.apps.service.refusals import Refusal
 from fluentia.apps.service.schema import DESCRIPTION, SCORE_BODY, SCORE_RESPONSES, Health
 from fluentia.apps.service.service import Service
@@ -19,6 +20,7 @@ from fluentia.apps.service.settings import Settings
 from fluentia.apps.service.stream import Stream
 from fluentia.apps.service.upload import answer_upload
 from fluentia.scoring.scorer import Scorer
+from fluentia.version import __version__
 
 
 def create_app(scorer: Scorer, settings: Settings | None = None) -> FastAPI:
@@ -28,7 +30,7 @@ def create_app(scorer: Scorer, settings: Settings | None = None) -> FastAPI:
     service.prepare()
     app = FastAPIOffline(
         title="Fluentia",
-        version=version("fluentia"),
+        version=__version__,
         description=DESCRIPTION,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},  # which is on another host
@@ -69,7 +71,8 @@ def _add_api(app: FastAPI, service: Service) -> None:
     async def health() -> Health:
         """Answers however long the queue is, and needs no key. 503 while shutting down."""
         service.check_open()
-        return Health("ok", scorer.model.name, scorer.language, scorer.model.scale, bool(settings.api_key))
+        model = scorer.model
+        return Health("ok", model.name, scorer.language, model.scale, bool(settings.api_key), __version__)
 
     @app.get("/metrics", response_class=Response, dependencies=keyed)
     async def metrics(request: Request) -> Response:
@@ -80,6 +83,9 @@ def _add_api(app: FastAPI, service: Service) -> None:
 
 
 def _add_page(app: FastAPI, settings: Settings) -> None:
+    for route in app.routes:  # the API docs' own files
+        if isinstance(route, Mount) and isinstance(route.app, StaticFiles):
+            route.app = TypedFiles(directory=route.app.directory)
     files = PageFiles(settings)
     app.mount("/static", files)
 

@@ -31,6 +31,7 @@ class Health:
     language: str
     scale: tuple[float, float]
     needs_key: bool
+    version: str
 
 
 # Written out, because FastAPI reads a form that it declares, and spools the audio to the disk.
