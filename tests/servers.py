@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -28,6 +29,10 @@ class Server:
     url: str  # such as http://127.0.0.1:43210, with no closing slash
     process: subprocess.Popen
     log: Path  # stdout and stderr
+
+    def ask_to_stop(self, number):
+        """Of the signals that a program can catch, Windows can send only Ctrl-Break to one child."""
+        self.process.send_signal(signal.CTRL_BREAK_EVENT if sys.platform == "win32" else number)
 
 
 class Client(httpx.Client):
@@ -100,13 +105,17 @@ def running_server(*options, env=None):
     """Run `fluentia serve OPTIONS`, and yield a Server once it is ready. `env` adds to the environment."""
     inherited = {name: value for name, value in os.environ.items() if name != "FLUENTIA_API_KEY"}
     command = [sys.executable, "-m", "fluentia", "serve", "--port", "0", *map(str, options)]
-    with tempfile.NamedTemporaryFile() as output:
-        log = Path(output.name)
-        process = subprocess.Popen(command, stdout=output, stderr=output, env=inherited | (env or {}))
+    own_group = subprocess.CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        log = Path(folder, "log")  # Windows cannot open a NamedTemporaryFile a second time
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                command, stdout=output, stderr=output, env=inherited | (env or {}), creationflags=own_group
+            )
 
         def announced():
-            assert process.poll() is None, log.read_text()
-            return re.search(r"Ready at (http://\S+)/ ", log.read_text())
+            assert process.poll() is None, log.read_text("utf-8")
+            return re.search(r"Ready at (http://\S+)/ ", log.read_text("utf-8"))
 
         try:
             yield Server(wait_for(announced)[1], process, log)

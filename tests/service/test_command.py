@@ -1,6 +1,7 @@
 import json
 import signal
 import socket
+import sys
 
 import pytest
 from media_files import sound_file, voice
@@ -30,7 +31,7 @@ def test_sigterm_finishes_uploads_and_streams_and_nothing_private_is_logged(scor
             pass
         with client.slow_upload(content) as (link, rest), client.talk(start, pcm[:999]) as talk:
             client.wait_for_places(2)
-            server.process.send_signal(signal.SIGTERM)
+            server.ask_to_stop(signal.SIGTERM)
             wait_for(lambda: client.get("/healthz").status_code == 503)
             assert "shutting down" in client.score(content).json()["reason"]
             link.send(rest)
@@ -48,7 +49,7 @@ def test_after_the_grace_period_a_stream_is_scored_as_far_as_it_came():
             talk.send(SAMPLES.tobytes() + bytes(2 * RATE))
             assert [talk.next()["type"], talk.next()["type"]] == ["ready", "progress"]
             client.wait_for_places(2)
-            server.process.send_signal(signal.SIGINT)
+            server.ask_to_stop(signal.SIGINT)
             result = talk.outcome()["result"]
             assert link.getresponse().status == 503
         assert result["status"] == "scored"
@@ -95,7 +96,8 @@ def test_a_port_in_use_gets_one_clear_line(capsys):
         port = taken.getsockname()[1]
         assert main(["serve", "--port", str(port)]) == 1
     (line,) = capsys.readouterr().err.splitlines()
-    assert f"port {port}: address already in use" in line
+    cause = "only one usage" if sys.platform == "win32" else "address already in use. Choose"
+    assert f"port {port}: {cause}" in line
 
 
 @pytest.mark.parametrize("options", [["--port", "70000"], ["--workers", "0"], ["--api-key", ""]])

@@ -2,11 +2,16 @@
 
 import gc
 import tracemalloc
+import weakref
 
+import av
 import numpy as np
 import pytest
 from media_files import sound_file
 from servers import threaded_server, wait_for
+
+from fluentia.apps.cli import main
+from fluentia.apps.service import server
 
 RATE = 192_000
 SIZE = 6_000_000
@@ -63,3 +68,24 @@ def test_no_audio_is_left_in_memory(scorer, way, request):
         wait_for(lambda: client.metric("fluentia_requests_total"))
         assert client.metric("fluentia_requests_total", code=str(code)) == 1
     assert traced() < SIZE / 2
+
+
+def test_the_command_frees_used_resamplers_though_python_would_not(monkeypatch):
+    graphs = []
+
+    def resample(*_):
+        graph = av.filter.Graph()  # as inside a resampler
+        graph.add("aresample")
+        graphs.append(weakref.ref(graph))
+        del graph
+        wait_for(lambda: graphs[0]() is None)
+
+    monkeypatch.setattr(server, "_RELEASE_EVERY_S", 0.01)
+    monkeypatch.setattr(server.Server, "run", resample)
+    gc.disable()
+    try:
+        assert main(["serve", "--port", "0"]) == 0
+    finally:
+        gc.enable()
+    assert [graph() for graph in graphs] == [None]
+    assert not gc.get_freeze_count()

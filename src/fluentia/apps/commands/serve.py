@@ -6,7 +6,7 @@ from dataclasses import fields
 
 from fluentia.apps.commands.scorer_options import add_scorer_options, scorer_arguments
 from fluentia.apps.service import Settings, create_app
-from fluentia.apps.service.server import Server, listen
+from fluentia.apps.service.server import Server, listen, releasing_memory
 from fluentia.cores import one_blas_thread, usable_cores
 from fluentia.scoring.scorer import Scorer
 
@@ -56,5 +56,7 @@ def run(args: argparse.Namespace) -> int:
     with listen(args.host, args.port, settings) as listener, one_blas_thread():
         threads = max(usable_cores() // settings.workers, 1) if settings.workers else 1
         scorer = Scorer(**scorer_arguments(args), threads=threads)
-        Server(create_app(scorer, settings)).run([listener])
+        server = Server(create_app(scorer, settings))
+        with releasing_memory():
+            server.run([listener])
     return 0

@@ -13,6 +13,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from fluentia.apps.service.access import check_key
 from fluentia.apps.service.capacity import unless_left
+from fluentia.apps.service.connections import working
 from fluentia.apps.service.deadlines import now
 from fluentia.apps.service.messages import Start, check_end, parse_start
 from fluentia.apps.service.metrics import CLIENT_LEFT
@@ -45,7 +46,8 @@ class Stream:
             start = parse_start(await self._receive())
             check_key(self._service.settings, self._socket.headers, start.api_key)
             self._service.check_open()
-            with self._service.streams.take(), dropping_audio():  # after the key: strangers hold no places
+            # After the key: strangers hold no places.
+            with self._service.streams.take(), working(self._socket.scope), dropping_audio():
                 await self._converse(start)
         except (ClientLeft, WebSocketDisconnect):
             code = CLIENT_LEFT

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from fluentia.apps.service.access import check_key
 from fluentia.apps.service.capacity import unless_left
+from fluentia.apps.service.connections import working
 from fluentia.apps.service.form import check_headers, read_upload
 from fluentia.apps.service.metrics import CLIENT_LEFT
 from fluentia.apps.service.refusals import ClientLeft, as_refusal, dropping_audio
@@ -34,7 +35,8 @@ async def _score(service: Service, request: Request) -> Response:
     check_key(settings, request.headers)
     check_headers(request, settings)
     service.check_open()
-    with service.uploads.take():  # before the body is read, so that the places bound the memory
+    # Before the body is read, so that the places bound the memory.
+    with service.uploads.take(), working(request.scope):
         upload = await read_upload(request, settings, service.deadlines)
         service.admit_language(upload.language)
         # Not on the workers: junk and hours of audio are refused at once, however long the queue is.
