@@ -26,7 +26,7 @@ from speechocean import spread_sample
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
 from fluentia.cores import usable_cores
-from fluentia.files import atomic_path, cache_dir
+from fluentia.files import atomic_folder, cache_dir
 from fluentia.scoring.model import load_model
 from fluentia.text.spoken import spoken_words
 from fluentia.training.recording import Recording
@@ -39,10 +39,10 @@ def peer_command() -> list[object]:
     asr = load_model().front_end.asr
     folder = cache_dir() / "peer" / re.sub(r"\W", "-", asr)
     if not folder.is_dir():
-        with atomic_path(folder) as draft:
+        with atomic_folder(folder) as draft:
             run_process(
                 *(sys.executable, "-m", "ctranslate2.converters.transformers", "--model", asr),
-                *("--output_dir", draft, "--quantization", "int8", "--copy_files", "tokenizer.json"),
+                *("--force", "--output_dir", draft, "--quantization", "int8", "--copy_files", "tokenizer.json"),
             )
     return [sys.executable, Path(__file__).with_name("peer.py"), folder, usable_cores()]
 

@@ -3,7 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fluentia.errors import AudioError, AudioTooLongError, DataError, FluentiaError, ModelError, UsageError
+from fluentia.errors import (
+    AudioError,
+    AudioTooLongError,
+    DataError,
+    FluentiaError,
+    MissingExtraError,
+    ModelError,
+    OutputError,
+    UsageError,
+)
+from fluentia.version import __version__
 
 if TYPE_CHECKING:
     from fluentia.apps.batch import score_batch
@@ -37,11 +47,14 @@ __all__ = [
     "DataError",
     "FluentiaError",
     "IntentModel",
+    "MissingExtraError",
     "ModelError",
+    "OutputError",
     "Punctuator",
     "Scorer",
     "TrainingOptions",
     "UsageError",
+    "__version__",
     "consensus",
     "evaluate",
     "read_ratings",

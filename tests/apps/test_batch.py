@@ -4,16 +4,18 @@ import csv
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from dataclasses import replace
 
 import pyarrow.parquet as pq
 import pytest
 from recordings import DATA, TEXTS
 
-from fluentia import ModelError, Scorer, score_batch
+from fluentia import ModelError, Scorer, __version__, score_batch
 from fluentia.apps.batch import run as batch_run
 from fluentia.apps.batch.columns import COLUMNS
 from fluentia.apps.batch.threads import score_on_threads
@@ -54,7 +56,7 @@ def folder(tmp_path):
 
 
 def rows(path="out.csv", **options):
-    with open(path, encoding="utf-8", newline="") as file:
+    with open(path, encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file, **options))
 
 
@@ -73,7 +75,7 @@ def test_a_folder_gives_a_row_a_file_that_agrees_with_score(run, folder, scorer)
     code, out, err = run(folder, "-o", "out.csv")
     assert code == 1
     assert "2 scored, 1 unscorable, 1 error" in out
-    assert "4/4" in err
+    assert "4/4" not in err, "no progress bar goes to a pipe"
     assert "bad.mp3: this is a text file" in err
     assert [(row["file"], row["status"], bool(row["reason"]), bool(row["score"])) for row in rows()] == [
         ("a.opus", "scored", False, True),
@@ -265,5 +267,67 @@ print([main(["batch", "audio/list.csv", "-o", name]) for name in ("first.parquet
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout.endswith("[1, 0]\n"), done.stderr
-    assert "this needs pyarrow" in done.stderr
+    assert 'pip install ".[parquet]"' in done.stderr
     assert not list(tmp_path.glob("first.*"))
+
+
+def test_csv_opens_in_excel_and_names_its_version(run, folder, tmp_path):
+    (folder / "list.csv").write_bytes("id,file,speaker\n张伟,a.opus,张伟\n".encode("gbk"))
+    run(folder / "list.csv", "-o", "out.csv", "--by-speaker", "speakers.csv", "--encoding", "gbk")
+    for name in ("out.csv", "speakers.csv"):
+        assert (tmp_path / name).read_bytes().startswith(b"\xef\xbb\xbf")
+        assert [(row["speaker"], row["version"]) for row in rows(name)] == [("张伟", __version__)]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "substr(assessment, 1, 50)",
+        "'{}'",
+        "'[1]'",
+        "7",
+        "x'ff00'",
+        "replace(assessment, 'morning', CAST(x'ff' AS TEXT))",
+        "json_set(assessment, '$.score', 'high')",
+        "json_set(assessment, '$.score', NULL)",
+        "json_remove(assessment, '$.features')",
+        'replace(assessment, \'"score":\', \'"score":NaN,"was":\')',
+    ],
+)
+def test_a_corrupt_journal_row_is_scored_again(run, calls, folder, tmp_path, damage):
+    run(folder, "-o", "out.csv")
+    first = (tmp_path / "out.csv").read_bytes()
+    with closing(sqlite3.connect("out.journal", isolation_level=None)) as database:
+        database.execute(f"UPDATE results SET assessment = {damage}")
+    assert run(folder, "-o", "out.csv")[0] == 0
+    assert (calls, (tmp_path / "out.csv").read_bytes()) == (["a.opus"], first)
+
+
+def test_rows_can_go_to_standard_output(run, folder):
+    code, out, err = run(folder, "-o", "/dev/stdout")
+    assert (code, [row["id"] for row in csv.DictReader(out.splitlines())]) == (0, ["a"])
+    assert "Wrote 1 row" in err
+    assert os.listdir() == ["audio"]
+
+
+def test_a_protected_or_looped_output_is_refused_before_any_work(run, calls, folder, tmp_path):
+    run(folder, "-o", "out.csv")
+    (tmp_path / "out.csv").chmod(0o444)
+    (tmp_path / "loop.csv").symlink_to("loop.csv")
+    write_silence(folder / "new.wav")
+    for name, cause in (("out.csv", "read-only"), ("loop.csv", "loop of links")):
+        code, _, err = run(folder, "-o", name)
+        assert (code, cause in err, calls) == (2, True, [])
+
+
+def test_the_summary_may_be_on_another_drive(run, folder, tmp_path, monkeypatch):
+    relpath = os.path.relpath
+
+    def as_on_windows(path, start=os.curdir):
+        if "speakers" in str(path):
+            raise ValueError("path is on mount 'D:', start on mount 'C:'")
+        return relpath(path, start)
+
+    monkeypatch.setattr(os.path, "relpath", as_on_windows)
+    for _ in range(2):
+        assert run(tmp_path, "-o", "out.csv", "--by-speaker", "speakers.csv")[0] == 0

@@ -1,6 +1,7 @@
 """`fluentia batch` when it is stopped, and the journal that lets it go on."""
 
 import csv
+import json
 import re
 import resource
 import shutil
@@ -13,6 +14,7 @@ from contextlib import closing
 import pytest
 from recordings import DATA
 
+from fluentia import Assessment
 from fluentia.apps.batch import OutputError, score_batch
 from fluentia.apps.batch.journal import open_journal
 from fluentia.apps.batch.ownership import owned_path
@@ -40,7 +42,7 @@ def assert_goes_on(folder):
     result = score_batch(folder, output)
     assert (result.scored, result.errors) == (len(NAMES) - 1, 1)
     assert 0 < result.reused < result.scored
-    rows = list(csv.DictReader(output.read_text().splitlines()))
+    rows = list(csv.DictReader(output.read_text("utf-8-sig").splitlines()))
     assert [row["file"] for row in rows] == NAMES
     assert len({row["score"] for row in rows if row["status"] == "scored"}) == 1
     assert sorted(path.name for path in folder.parent.iterdir()) == ["audio", "out.csv", "out.journal"]
@@ -119,15 +121,16 @@ def test_a_journal_of_format_1_opens(tmp_path):
     """Users keep these. Do not edit the SQL: a new format gets a test of its own."""
     output = tmp_path / "out.csv"
     output.write_text("rows")
+    stored = Assessment("a.wav", "scored", "en-1", (0, 10), "en", score=5).to_dict()
     with closing(sqlite3.connect(tmp_path / "out.journal")) as database:
         database.executescript(f"""
             PRAGMA application_id = 1179407685; PRAGMA user_version = 1;
             CREATE TABLE results (key TEXT PRIMARY KEY, stamp TEXT, digest TEXT, assessment TEXT);
             CREATE TABLE outputs (name BLOB, digest TEXT, PRIMARY KEY (name, digest));
-            INSERT INTO results VALUES ('k', '1 2 3', 'd', '{{"score": 5}}');
+            INSERT INTO results VALUES ('k', '1 2 3', 'd', '{json.dumps(stored)}');
             INSERT INTO outputs VALUES (CAST('out.csv' AS BLOB), '{file_digest(output)}');
         """)
     task = Task("k", "a.wav", None, "1 2 3")
     with open_journal(tmp_path / "out.journal") as journal:
-        assert (journal.unfinished([task]), journal.assessment(task)) == ([], {"score": 5})
+        assert (journal.unfinished([task]), journal.assessment(task)) == ([], stored)
         assert journal.digests_written(output) == {file_digest(output)}

@@ -16,7 +16,7 @@ from fluentia.apps.cli import main
 from fluentia.apps.commands import score
 
 FIELDS = {"file", "status", "reason", "score", "scale", "interval", "features", "transcript", "words"}
-FIELDS |= {"pauses", "warnings", "model"}
+FIELDS |= {"pauses", "warnings", "model", "version"}
 TWO_WORDS = DATA / "two_words.opus"
 
 
@@ -167,3 +167,17 @@ def test_no_network_and_no_cache(tmp_path, offline):
     assert err.count(others[0]["reason"]) == 1
     assert "Traceback" not in err
     assert "Retrying" not in err
+
+
+def test_wildcards_are_expanded(run, tmp_path):
+    (tmp_path / "class [a]").mkdir()
+    for name in ("class [a]/2.wav", "class [a]/1.wav", "class [a]/notes.txt", "what?.wav", "whats.wav"):
+        (tmp_path / name).touch()
+    found = lines(run("class [a]/*.wav", "what?.wav", "*.mp3", "--json")[1])
+    assert [line["file"] for line in found] == ["class [a]/1.wav", "class [a]/2.wav", "what?.wav", "*.mp3"]
+
+
+def test_redirected_output_is_utf_8_whatever_the_locale(tmp_path):
+    (tmp_path / "张伟.wav").write_bytes(sound_file(np.zeros(RATE), RATE))
+    _, out, err = run_process(tmp_path / "张伟.wav", tmp_path / "Иван.wav", PYTHONIOENCODING="cp1252")
+    assert ("张伟.wav" in out, "Иван.wav" in err) == (True, True)

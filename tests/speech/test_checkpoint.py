@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import shutil
+import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -11,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from fluentia import ModelError
 from fluentia.speech.checkpoint import converted_folder, encoder_layer_count
@@ -60,15 +62,31 @@ def whisper(tmp_path):
     return folder
 
 
+class Requests(list):
+    """The paths that were asked for. The next requests get the statuses in `refusals`."""
+
+    def __init__(self):
+        self.refusals, self.retry_after = [], "0"
+
+
 @pytest.fixture
 def hub(whisper, tmp_path, monkeypatch):
-    """Serves the miniature's files and, like some mirrors, no listing. Yields the paths asked for."""
+    """Serves the miniature's files and, like some mirrors, no listing."""
     files = {path.name: path.read_bytes() for path in whisper.iterdir()} | {"pytorch_model.bin": b"unwanted"}
-    requests = []
+    requests = Requests()
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
+            if "/resolve/" not in self.path:  # the client's own business
+                self.send_error(404)
+                return b""
             requests.append(self.path)
+            if requests.refusals:
+                self.send_response(requests.refusals.pop())
+                self.send_header("Retry-After", requests.retry_after)
+                self.send_header("Content-Length", "0")
+                self.end_headers()
+                return b""
             body = files.get(self.path.rsplit("/")[-1], b"")
             self.send_response(200 if body else 404)
             self.send_header("Content-Length", str(len(body)))
@@ -107,7 +125,7 @@ print(checkpoint.converted_folder({str(name)!r}))
 def test_a_download_shows_progress_and_happens_once(hub, cache):
     # The hub's client draws its bars only on a terminal, or with this setting.
     out, err = start("test/mini", TQDM_POSITION="-1").communicate()
-    folder = cache / "whisper" / f"mini-{hashlib.sha256(b'test/mini').hexdigest()[:12]}-onnx-v3"
+    folder = cache / "whisper" / f"mini-{hashlib.sha256(b'test/mini').hexdigest()[:12]}-onnx-v4"
     assert out == f"{folder}\n", err
     assert err.index("Fetching the speech recogniser") < err.index("100%") < err.index("Converting")
     assert not any("pytorch_model" in path for path in hub)
@@ -166,3 +184,111 @@ def test_a_broken_checkpoint_leaves_nothing_in_the_cache(whisper, cache, file):
     with pytest.raises(ModelError, match=f"lacks {file}"):
         converted_folder(str(whisper))
     assert not list((cache / "whisper").iterdir())
+
+
+NO_WAITS = "from fluentia.core import downloads; downloads._WAITS_S = (0, 0, 0)"
+
+
+def failure(name="test/mini", setup="", **environment):
+    out, err = start(name, f"{NO_WAITS}\n{setup}", **environment).communicate()
+    assert not out
+    message = err.splitlines()[-1]
+    assert message.startswith("fluentia.errors.ModelError: "), err
+    return message
+
+
+def test_a_download_is_tried_again(hub):
+    hub.refusals += [503, 429, 500]
+    out, err = start("test/mini", NO_WAITS).communicate()
+    assert "onnx-v4" in out, err
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "cause", "tries"),
+    [
+        (429, "0", "rate limit", 4),
+        (429, "600", "Wait 600 s", 1),
+        (503, "0", "is failing (503)", 4),
+        (404, "0", "no such model", 1),
+    ],
+)
+def test_a_refusal_is_named(hub, status, retry_after, cause, tries):
+    hub.refusals += [status] * 10
+    hub.retry_after = retry_after
+    assert cause in failure()
+    assert len(hub) == tries
+
+
+def test_a_dead_proxy_is_named_without_its_password(hub):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        message = failure(http_proxy=f"http://anna:secret@{address}", no_proxy="", NO_PROXY="")
+    assert f"the proxy {address}" in message
+    assert "secret" not in message
+
+
+def test_an_untrusted_certificate_is_named(hub, tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("needs the openssl program, to make a certificate")
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+    subprocess.run(
+        ["openssl", *request.split(), "-keyout", key, "-out", certificate], capture_output=True, check=True
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with ThreadingHTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        message = failure(HF_ENDPOINT=f"https://127.0.0.1:{server.server_port}")
+        server.shutdown()
+    assert "certificate" in message
+    assert "SSL_CERT_FILE" in message
+
+
+def test_a_full_disk_is_named(hub):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))"
+    assert "is full" in failure(setup=limit)
+
+
+def test_whisper_is_fetched_at_its_pinned_revision_and_other_weights_are_refused(hub, tmp_path):
+    message = failure("openai/whisper-base.en")
+    assert hub
+    assert all("/resolve/911407f4214e0e1d82085af863093ec0b66f9cd6/" in path for path in hub)
+    assert f"is damaged. Delete {tmp_path / 'hub' / 'models--openai--whisper-base.en'}," in message
+
+
+def test_a_damaged_download_says_what_to_delete(hub, cache, tmp_path):
+    start("test/mini").communicate()
+    shutil.rmtree(cache)
+    (weights,) = (tmp_path / "hub").glob("*/snapshots/*/model.safetensors")
+    weights.resolve().chmod(0o644)
+    weights.write_bytes(weights.read_bytes()[:-100] + bytes(100))
+    assert f"Delete {tmp_path / 'hub' / 'models--test--mini'}," in failure()
+
+
+@pytest.mark.parametrize("file", ["decoder.onnx", "silence.safetensors", "tokenizer.json", "checksums.json"])
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[:-9] + bytes(9)])
+def test_a_damaged_conversion_says_what_to_delete(whisper, file, damage):
+    folder = converted_folder(str(whisper))
+    (folder / file).write_bytes(damage((folder / file).read_bytes()))
+    with pytest.raises(ModelError, match=f"{file} in the cache is damaged. Delete {folder},"):
+        converted_folder(str(whisper))
+
+
+def test_blank_weights_are_not_converted(whisper):
+    weights = load_file(whisper / "model.safetensors")
+    weights["model.decoder.layers.0.fc1.weight"][:] = 0
+    save_file(weights, whisper / "model.safetensors")
+    with pytest.raises(ModelError, match=r"fc1\.weight is blank"):
+        converted_folder(str(whisper))
+
+
+def test_what_a_killed_conversion_left_is_cleared(whisper, cache):
+    with start(whisper, "checkpoint._convert = lambda *_: (print(flush=True), input())") as process:
+        process.stdout.readline()
+        process.kill()
+    assert list(cache.glob("whisper/.*.part"))
+    folder = converted_folder(str(whisper))
+    assert list((cache / "whisper").iterdir()) == [folder]

@@ -6,9 +6,10 @@ import io
 import logging
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
+from contextlib import nullcontext
 
-from fluentia.errors import FluentiaError, UsageError
+from fluentia.errors import FluentiaError, UsageError, needs_extra
+from fluentia.version import __version__
 
 COMMANDS = {
     "score": "score recordings",
@@ -20,19 +21,22 @@ COMMANDS = {
     "punctuate": "add commas, periods and question marks to plain text",
     "intent": "train or use a model of what a learner meant",
 }
+_EXTRAS = {
+    **dict.fromkeys(("consensus", "evaluate"), "raters"),
+    **dict.fromkeys(("punctuate", "intent"), "text"),
+    "train": "train",
+    "serve": "serve",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    _show_progress_notes()
+    command = arguments[0] if arguments else ""
+    _set_up_streams()
     try:
-        args = _parser(arguments[0] if arguments else None).parse_args(arguments)
-        return int(args.run(args))
-    except ModuleNotFoundError as error:
-        message = f'this needs {error.name}, which is not installed. In a checkout, run: pip install ".[all]"'
-        return _fail(message, 1)
+        with needs_extra(_EXTRAS[command]) if command in _EXTRAS else nullcontext():
+            args = _parser(command).parse_args(arguments)
+            return int(args.run(args))
     except UsageError as error:
         return _fail(str(error), 2)
     except BrokenPipeError:
@@ -43,9 +47,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("interrupted", 130)
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
+def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="fluentia", description="Score how fluently a learner speaks.")
-    parser.add_argument("--version", action="version", version=f"fluentia {version('fluentia')}")
+    parser.add_argument("--version", action="version", version=f"fluentia {__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
@@ -56,7 +60,11 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def _show_progress_notes() -> None:
+def _set_up_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A file or a pipe would get the locale's code page, which cannot spell every name.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     logger = logging.getLogger("fluentia")
     logger.setLevel(logging.INFO)
     logger.handlers = [logging.StreamHandler(sys.stderr)]

@@ -13,18 +13,18 @@ import re
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fluentia.apps.export_seal import Origin, is_unchanged, origin_of, sealed, short_digest
 from fluentia.audio.decode import load_audio
-from fluentia.errors import AudioError, FluentiaError, UsageError
-from fluentia.files import StrPath, atomic_path
+from fluentia.errors import AudioError, UsageError
+from fluentia.files import StrPath, atomic_path, is_read_only
 from fluentia.reports.assessment_report import assessment_report
 from fluentia.reports.terminal import printable
 from fluentia.reports.textgrid import textgrid
 from fluentia.training.recording import without_extension
+from fluentia.version import __version__
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +50,6 @@ class Exports:
         report = _Format(".html", "<!doctype html>", "<!-- {} -->", _report)
         wanted = [(textgrid_dir, grid), (html_dir, report)]
         self._outputs = [(_made_folder(folder), form) for folder, form in wanted if folder is not None]
-        self._version = version("fluentia")
         self._placing = threading.Lock()
 
     def write(self, assessment: Mapping[str, Any], source: Source, *, name: str | None = None) -> list[Path]:
@@ -58,7 +57,7 @@ class Exports:
 
         `source` is the recording's path, or its bytes if it came from standard input or a pipe. `name`,
         such as a corpus's id, replaces the name of the assessment's file. A file that is up to date is not
-        written again, and its recording is not read. Raises FluentiaError if a file cannot be written.
+        written again, and its recording is not read. Raises OutputError if a file cannot be written.
         """
         if not self._outputs or assessment["status"] == "error":
             return []
@@ -67,13 +66,10 @@ class Exports:
         written = []
         for folder, form in self._outputs:
             places = [folder / f"{stem}{form.extension}" for stem in stems]
-            try:
-                if (path := _up_to_date(places, origin)) is None:
-                    text = form.render(assessment, source)
-                    content = sealed(text, origin, after=form.seal_after, comment=form.comment)
-                    path = self._save(content, places, origin)
-            except OSError as error:
-                raise FluentiaError(f"cannot write {places[0]}: {error.strerror or error}") from error
+            if (path := _up_to_date(places, origin)) is None:
+                text = form.render(assessment, source)
+                content = sealed(text, origin, after=form.seal_after, comment=form.comment)
+                path = self._save(content, places, origin)
             written += [path] if path else []
         return written
 
@@ -83,7 +79,7 @@ class Exports:
         else:
             identity = os.fsencode(os.path.realpath(source))
             size = os.path.getsize(source) if os.path.isfile(source) else 0
-        content = json.dumps([self._version, size, dict(assessment)], sort_keys=True)
+        content = json.dumps([__version__, size, dict(assessment)], sort_keys=True)
         return Origin(short_digest(identity), short_digest(content.encode()))
 
     def _save(self, content: bytes, places: list[Path], origin: Origin) -> Path | None:
@@ -127,7 +123,8 @@ def _up_to_date(places: list[Path], origin: Origin) -> Path | None:
 
 def _is_replaceable(place: Path, origin: Origin) -> bool:
     found = origin_of(place)
-    return found is not None and found.recording == origin.recording and is_unchanged(place)
+    is_ours = found is not None and found.recording == origin.recording
+    return is_ours and is_unchanged(place) and not is_read_only(place)
 
 
 def _name_of(file: str | None) -> str:

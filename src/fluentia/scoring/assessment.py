@@ -1,9 +1,10 @@
 """What a Scorer returns."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
+from fluentia.errors import DataError
 from fluentia.features.feedback import Feedback
 from fluentia.features.timeline import Filler, Pause, Span, Word
 from fluentia.text.reading import Reading
@@ -11,6 +12,8 @@ from fluentia.text.understanding import Slot
 from fluentia.version import __version__
 
 Status = Literal["scored", "unscorable", "error"]
+
+_UNSTATED_VERSION = "0.2.0"  # the last whose results did not name it
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Assessment:
     interval: tuple[float, float] | None = None
     meaning: str | None = None
     prosody: float | None = None
-    features: Mapping[str, float] = field(default_factory=dict)
+    features: Mapping[str, int | float] = field(default_factory=dict)
     transcript: str = ""
     words: tuple[Word, ...] = ()
     pauses: tuple[Pause, ...] = ()
@@ -53,6 +56,17 @@ class Assessment:
         """Plain values: exactly what `fluentia score --json` prints."""
         plain: dict[str, Any] = _with_lists(asdict(self))
         return plain
+
+    @classmethod
+    def from_dict(cls, plain: Mapping[str, Any]) -> "Assessment":
+        """The inverse of `to_dict`, also for a line of `batch`'s JSON and for earlier versions' results."""
+        import msgspec
+
+        try:
+            assessment = msgspec.convert(plain, cls)
+        except msgspec.ValidationError as error:
+            raise DataError(f"this is not an assessment: {error}") from None
+        return assessment if "version" in plain else replace(assessment, version=_UNSTATED_VERSION)
 
 
 def _with_lists(value: Any) -> Any:

@@ -46,7 +46,7 @@ class OnnxBackend:
 
 
 def pick_backend(name: str, device: str, threads: int | None) -> Backend:
-    """The device `auto` is the CPU, so that a score is the same wherever a command or program runs."""
+    """The device `auto` is the CPU, so that a score does not change when a machine gains a GPU."""
     check_device_name(device)
     if name not in ("auto", "onnx", "torch"):
         raise UsageError(f"expected a back end of auto, onnx or torch, received {name!r}")

@@ -6,48 +6,71 @@ import logging
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+from fluentia.core.model_folder import checksum, is_partly_blank
 from fluentia.errors import ModelError
-from fluentia.files import atomic_path, cache_dir
+from fluentia.files import atomic_folder, cache_dir, clear_abandoned_drafts
 
 logger = logging.getLogger(__name__)
 
 Form = Literal["onnx", "torch"]
 
-_VERSION = 3  # raise it when a converted form changes, so that old conversions are not used
-_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+_VERSION = 4  # raise it when a converted form changes, so that old conversions are not used
+_WEIGHTS, _CHECKSUMS = "model.safetensors", "checksums.json"
+_FILES = ("config.json", "generation_config.json", "tokenizer.json", _WEIGHTS)
 _CONVERTED = {
     "onnx": ("lower_encoder.onnx", "upper_encoder.onnx", "decoder.onnx", "silence.safetensors"),
     "torch": ("encoder.safetensors", "decoder.safetensors"),
+}
+# The hub's commit, and the SHA-256 of the weights there.
+_PINNED = {
+    "openai/whisper-tiny": (
+        "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+        "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
+    ),
+    "openai/whisper-tiny.en": (
+        "87c7102498dcde7456f24cfd30239ca606ed9063",
+        "db59695928ded6043adaef491a53ef4e12da9611184d77c53baa691a60b958ad",
+    ),
+    "openai/whisper-base": (
+        "e37978b90ca9030d5170a5c07aadb050351a65bb",
+        "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+    ),
+    "openai/whisper-base.en": (
+        "911407f4214e0e1d82085af863093ec0b66f9cd6",
+        "d4dd5542fd6a1d35639e21384238f3bfe6c557c849d392b5905d33ee29e71db5",
+    ),
+    "openai/whisper-small": (
+        "973afd24965f72e36ca33b3055d56a652f456b4d",
+        "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
+    ),
+    "openai/whisper-small.en": (
+        "e8727524f962ee844a7319d92be39ac1bd25655a",
+        "6014ac49b506df900f66f4aca6b0801eed7245594ace97bcaf73e0ae5b863066",
+    ),
 }
 
 
 def converted_folder(name: str, form: Form = "onnx") -> Path:
     """The folder that a back end loads, for a hub name or a local Whisper folder. Needs no network twice."""
     local = Path(name)
-    weights = local / "model.safetensors"
-    identity = f"{local.resolve()} {weights.stat().st_mtime_ns}" if weights.is_file() else name
+    if os.path.isfile(local / _WEIGHTS):
+        identity = f"{local.resolve()} {(local / _WEIGHTS).stat().st_mtime_ns}"
+    else:
+        identity = " ".join([name, *_PINNED.get(name, ())])
     digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
     folder = cache_dir() / "whisper" / f"{local.name}-{digest}-{form}-v{_VERSION}"
-    if not os.path.isdir(folder):  # Path.is_dir raises under a folder that cannot be entered
-        if not local.is_dir() and (local.is_absolute() or name.startswith(".") or name.count("/") > 1):
-            raise ModelError(f"cannot find the speech recogniser {name}: there is no such folder")
-        source = local if local.is_dir() else _download(name)
-        logger.info("Converting %s for this machine; this happens once.", name)
-        try:
-            with atomic_path(folder) as draft:
-                _convert(source, draft, form)
-        except OSError as error:
-            if not os.path.isdir(folder):  # else another process got there first
-                raise ModelError(
-                    f"cannot write the converted model to {folder.parent}: {error.strerror}. "
-                    "Set FLUENTIA_CACHE to a folder that you can write to"
-                ) from error
-    needed = ("config.json", "tokenizer.json", *_CONVERTED[form])
-    if missing := [file for file in needed if not (folder / file).is_file()]:
+    if os.path.isdir(folder):  # Path.is_dir raises under a folder that cannot be entered
+        clear_abandoned_drafts(folder.parent)
+    else:
+        _fetch_and_convert(name, folder, form)
+    files = ("config.json", "tokenizer.json", *_CONVERTED[form])
+    if missing := [file for file in (*files, _CHECKSUMS) if not (folder / file).is_file()]:
         raise ModelError(f"{folder} lacks {', '.join(missing)}. Delete that folder, and run this again")
+    _verify(folder, files, max((folder / file).stat().st_ctime_ns for file in (*files, _CHECKSUMS)))
     return folder
 
 
@@ -72,25 +95,51 @@ def alignment_heads(config: Mapping[str, Any]) -> Sequence[Sequence[int]]:
     return list(config.get("alignment_heads", upper_half))
 
 
-def _download(name: str) -> Path:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
-
-    logger.info("Fetching the speech recogniser %s from huggingface.co; this happens once.", name)
+@cache
+def _verify(folder: Path, files: tuple[str, ...], changed_ns: int) -> None:
+    """Once a process, unless a file has changed since. Blank weights would load, and give wrong scores."""
     try:
-        cached = all(isinstance(try_to_load_from_cache(name, file), str) for file in _FILES)
-        if not cached:  # with no network this fails at once, where a download tries again for half a minute
-            get_hf_file_metadata(hf_hub_url(name, _FILES[0]))
-        # File by file, since a mirror may serve a model's files and not its listing.
-        paths = [hf_hub_download(name, file, local_files_only=cached) for file in _FILES]
-        return Path(paths[-1]).parent
-    except Exception as error:  # the hub's client raises its own, its HTTP library's, and built-in errors
-        cause = error.__cause__ or error
-        detail = getattr(cause, "strerror", None) or type(cause).__name__
+        written = json.loads((folder / _CHECKSUMS).read_bytes())
+        damaged = [file for file in files if checksum(folder / file) != written[file]]
+    except (ValueError, KeyError, TypeError):
+        damaged = [_CHECKSUMS]
+    if damaged:
+        raise ModelError(f"{damaged[0]} in the cache is damaged. Delete {folder}, and run this again")
+
+
+def _fetch_and_convert(name: str, folder: Path, form: Form) -> None:
+    from fluentia.core.downloads import HubModel, damaged_download, download
+
+    source = Path(name)
+    is_local = os.path.isdir(source)
+    if not is_local:
+        if source.is_absolute() or name.startswith(".") or name.count("/") > 1 or "\\" in name:
+            raise ModelError(f"cannot find the speech recogniser {name}: there is no such folder")
+        revision, sha256 = _PINNED.get(name, (None, ""))
+        source = download(HubModel(name, revision, {_WEIGHTS: sha256}), _FILES, role="speech recogniser")
+    if missing := [file for file in _FILES if not (source / file).is_file()]:
+        raise ModelError(f"{source} is not a Whisper checkpoint: it lacks {', '.join(missing)}")
+    logger.info("Converting %s for this machine; this happens once.", name)
+    try:
+        with atomic_folder(folder) as draft:
+            _convert(source, draft, form)
+    except _UnreadableError as error:
+        if not is_local and name in _PINNED:
+            raise damaged_download(source, name) from error
         raise ModelError(
-            f"cannot download the speech recogniser {name} ({detail}). Check the name and the "
-            "connection to huggingface.co, and run this again: it is needed once. For a machine with no "
-            f"network, run Fluentia once elsewhere and copy its cache folder to {cache_dir()}"
+            f"{source} is not a Whisper checkpoint that can be read: {error}. "
+            f"If it should be one, delete {source if is_local else source.parents[1]} and fetch it again"
         ) from error
+    except OSError as error:
+        if not os.path.isdir(folder):  # else another process got there first
+            raise ModelError(
+                f"cannot write the converted model to {folder.parent}: {error.strerror}. "
+                "Set FLUENTIA_CACHE to a folder that you can write to, on a disk with room"
+            ) from error
+
+
+class _UnreadableError(Exception):
+    pass
 
 
 def _convert(source: Path, target: Path, form: Form) -> None:
@@ -99,14 +148,18 @@ def _convert(source: Path, target: Path, form: Form) -> None:
 
     from fluentia.speech import conversion
 
-    if missing := [file for file in _FILES if not (source / file).is_file()]:
-        raise ModelError(f"{source} is not a Whisper checkpoint: it lacks {', '.join(missing)}")
-    target.mkdir()
     write = conversion.write_graphs if form == "onnx" else conversion.write_half_precision
     try:
         config = read_config(source) | json.loads((source / "generation_config.json").read_bytes())
-        write(load_file(source / "model.safetensors"), config, target)
+        json.loads((source / "tokenizer.json").read_bytes())
+        weights = load_file(source / _WEIGHTS)
+        for name, values in weights.items():
+            if values.ndim > 1 and (not values.any() or is_partly_blank(values.tobytes())):
+                raise ValueError(f"part of {name} is blank")
+        write(weights, config, target)
     except (KeyError, ValueError, TypeError, SafetensorError) as error:
-        raise ModelError(f"{source} is not a Whisper checkpoint that can be read: {error!r}") from error
+        raise _UnreadableError(f"{error} is missing" if isinstance(error, KeyError) else error) from error
     (target / "config.json").write_text(json.dumps(config), encoding="utf-8")
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    checksums = {file.name: checksum(file) for file in target.iterdir()}
+    (target / _CHECKSUMS).write_text(json.dumps(checksums), encoding="utf-8")

@@ -2,12 +2,13 @@
 
 import csv
 import io
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 from fluentia.errors import UsageError
-from fluentia.files import StrPath, atomic_path
+from fluentia.files import StrPath, check_writable, is_stream, real_path, write_text
 from fluentia.tables.cells import FORMULA_STARTS
 
 Value = str | int | float | None
@@ -34,9 +35,12 @@ def table_lines(
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[Value]]) -> None:
     """Write UTF-8 CSV atomically, or TSV if the name ends in .tsv."""
-    text = table_text(header, rows, separator=separator_for(path))
-    with atomic_path(path) as draft:
-        draft.write_bytes(text.encode(errors="backslashreplace"))  # a file's name need not be valid text
+    write_text(path, table_text(header, rows, separator=separator_for(path)), encoding=encoding_for(path))
+
+
+def encoding_for(path: StrPath) -> str:
+    """Excel takes a CSV file for the local code page unless it starts with a byte order mark."""
+    return "utf-8-sig" if Path(path).suffix.lower() == ".csv" and not is_stream(path) else "utf-8"
 
 
 def separator_for(path: StrPath) -> str:
@@ -48,17 +52,18 @@ def separator_for(path: StrPath) -> str:
 
 
 def refuse_overwrite(outputs: Iterable[StrPath | None], *, inputs: Iterable[StrPath]) -> None:
-    """Stop, before any work, if an output is an input, a folder, or another output."""
+    """Stop, before any work, if an output is an input, a folder or another output, or is protected."""
     paths = [Path(output) for output in outputs if output is not None]
-    existing = [path for path in paths if path.exists()]
+    existing = [path for path in paths if os.path.isfile(path)]
     for path in paths:
+        check_writable(path)
         if path.is_dir():
             raise UsageError(f"{path} is a folder. Give the name of a file to write.")
-        if sum(path.resolve() == other.resolve() for other in paths) > 1:
+        if not is_stream(path) and sum(real_path(path) == real_path(other) for other in paths) > 1:
             raise UsageError(f"{path} is given for two outputs. Give each its own name.")
     for source in inputs:
         for path in existing:
-            if Path(source).exists() and path.samefile(source):
+            if os.path.exists(source) and path.samefile(source):
                 raise UsageError(
                     f"{path} is an input, and would be overwritten. Give the output another name."
                 )

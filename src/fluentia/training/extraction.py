@@ -65,7 +65,14 @@ class Extractor:
                     failures[key] = str(error)
 
             made, cached = map_on_cores(make, missing), len(views) - len(missing)
-            for _ in tqdm(made, label, len(views), initial=cached, disable=not self._progress, mininterval=1):
+            for _ in tqdm(
+                made,
+                label,
+                len(views),
+                initial=cached,
+                disable=None if self._progress else True,
+                mininterval=1,
+            ):
                 pass
         return [
             Unusable(view, failures[key]) if key in failures else self._read(view, key)

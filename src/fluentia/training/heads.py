@@ -37,7 +37,7 @@ def fit_heads(
         return Heads(fit_features_only(Examples(rated.examples, targets), folds))
     rounds = options.self_training.rounds if unrated else 0
     total = (len(starts) + 1 + 2 * rounds) * (int(folds.max()) + 1)
-    with tqdm(desc="Networks", total=total, disable=not progress) as bar:
+    with tqdm(desc="Networks", total=total, disable=None if progress else True) as bar:
         fitter = EnsembleFitter(folds, options.device, options.seed, bar.update)
         examples = Examples(rated.examples, targets)
         full = min(

@@ -34,6 +34,7 @@ COLUMNS: Columns = {
     "intent": str,
     "intent_confidence": float,
     "slots": str,
+    "version": str,
 }
 
 

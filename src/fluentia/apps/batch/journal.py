@@ -9,10 +9,13 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from fluentia.apps.batch.tasks import Outcome, Task, file_digest
-from fluentia.errors import FluentiaError
+from fluentia.errors import DataError, OutputError
+from fluentia.files import is_stream
+from fluentia.scoring.assessment import Assessment
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"FLUE")
@@ -25,10 +28,6 @@ _CREATE = (
 HOW_TO_GO_ON = "What was scored is kept: free some space if the disk is full, and run the same command again"
 
 
-class OutputError(FluentiaError):
-    """An output or its journal is in use, or cannot be read or written."""
-
-
 class Journal:
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
         self._database = database
@@ -38,10 +37,14 @@ class Journal:
         """The tasks with no result that still holds. A file is read only if its size or times changed."""
         left = {}
         for task in tasks:
-            stamp, digest = self._database.execute(
-                "SELECT stamp, digest FROM results WHERE key = ?", (task.key,)
-            ).fetchone() or (None, None)
-            if digest is None or (stamp != task.stamp and digest != file_digest(task.path)):
+            stamp, digest, assessment = self._database.execute(
+                "SELECT stamp, digest, assessment FROM results WHERE key = ?", (task.key,)
+            ).fetchone() or (None, None, None)
+            if (
+                digest is None
+                or not _is_whole(assessment)
+                or (stamp != task.stamp and digest != file_digest(task.path))
+            ):
                 left[task.key] = task
             elif stamp != task.stamp:
                 self._database.execute("UPDATE results SET stamp = ? WHERE key = ?", (task.stamp, task.key))
@@ -70,20 +73,42 @@ class Journal:
         self._database.execute("PRAGMA wal_checkpoint")  # on the disk first, should the power fail
 
     def _name(self, output: Path) -> bytes:
-        return os.fsencode(os.path.relpath(output, self._folder))
+        try:
+            return os.fsencode(os.path.relpath(output, self._folder))
+        except ValueError:  # on another drive
+            return os.fsencode(output)
 
 
-def journal_path(output: Path) -> Path:
-    """Outputs that differ only in format share a journal, so a second format costs no scoring."""
-    return output.with_suffix(".journal")
+def _is_whole(stored: Any) -> bool:
+    """A key stands for one version, so a sound row has exactly this version's fields."""
+    try:
+        plain = json.loads(stored.encode(), parse_constant=int)  # a flipped byte or a NaN raises
+        assessment = Assessment.from_dict(plain)
+    except (AttributeError, DataError, RecursionError, ValueError):
+        return False
+    has_result = assessment.score is not None if assessment.status == "scored" else bool(assessment.reason)
+    return has_result and plain.keys() == vars(assessment).keys()
+
+
+def journal_path(outputs: Iterable[Path]) -> Path | None:
+    """Beside the first output that is a file. Formats share it, so a second one costs no scoring."""
+    return next((output.with_suffix(".journal") for output in outputs if not is_stream(output)), None)
 
 
 @contextmanager
-def open_journal(path: Path) -> Iterator[Journal]:
-    """Open or create a journal, and keep other runs out. The system unlocks it if this one is killed."""
+def open_journal(path: Path | None) -> Iterator[Journal]:
+    """Open or create a journal, and keep other runs out. The system unlocks it if this one is killed.
+
+    With no path, it lasts for this run only.
+    """
+    if path is None:
+        with TemporaryDirectory() as folder, open_journal(Path(folder, "run.journal")) as journal:
+            yield journal
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
+            database.text_factory = lambda text: text.decode(errors="surrogateescape")  # one row may be bad
             database.execute("PRAGMA locking_mode = EXCLUSIVE")
             database.execute("BEGIN EXCLUSIVE")
             _check_or_create(database, path)

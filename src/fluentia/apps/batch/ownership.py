@@ -6,14 +6,16 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fluentia.apps.batch.journal import HOW_TO_GO_ON, Journal, OutputError
+from fluentia.apps.batch.journal import HOW_TO_GO_ON, Journal
 from fluentia.apps.batch.tasks import file_digest
-from fluentia.errors import UsageError
-from fluentia.files import atomic_path
+from fluentia.errors import OutputError, UsageError
+from fluentia.files import atomic_path, is_stream
 
 
 def refuse_foreign(output: Path, digests_written: Collection[str]) -> None:
-    if output.exists() and file_digest(output) not in digests_written:
+    if is_stream(output) or not output.exists():
+        return
+    if file_digest(output) not in digests_written:
         fault = (
             "has changed since it was written"
             if digests_written
@@ -33,5 +35,7 @@ def owned_path(output: Path, journal: Journal) -> Iterator[Path]:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
             refuse_foreign(output, journal.digests_written(output))  # hours may have passed since the check
             journal.claim(output, digest)
-    except OSError as error:
-        raise OutputError(f"cannot write {output}: {error.strerror or error}. {HOW_TO_GO_ON}") from error
+    except OutputError as error:
+        if error.__cause__ is None:  # it says where the results are
+            raise
+        raise OutputError(f"{error}. {HOW_TO_GO_ON}") from error

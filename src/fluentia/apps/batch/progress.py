@@ -13,15 +13,13 @@ from fluentia.reports.terminal import printable
 
 @contextmanager
 def progress_bar(*, total: int, done: int, shown: bool) -> Iterator[Callable[[Outcome], None]]:
-    interval_s = 0.5 if shown and sys.stderr.isatty() else 30  # a log file keeps every update
     with tqdm(
         desc="Scoring",
         total=total,
         initial=done,
         unit="file",
-        disable=not shown,
-        mininterval=interval_s,
-        maxinterval=2 * interval_s,
+        disable=None if shown else True,  # None draws it on a terminal only
+        mininterval=0.5,
         smoothing=0,  # the mean rate so far: lengths vary too much for the recent one
     ) as bar:
 

@@ -20,8 +20,8 @@ from fluentia.apps.batch.worker import Worker
 from fluentia.apps.exports import Exports
 from fluentia.cores import one_blas_thread
 from fluentia.devices import check_device_name
-from fluentia.errors import UsageError
-from fluentia.files import StrPath
+from fluentia.errors import UsageError, needs_extra
+from fluentia.files import StrPath, is_stream, real_path
 from fluentia.reports.terminal import printable
 from fluentia.scoring.model import Model
 from fluentia.scoring.scorer import Scorer
@@ -63,20 +63,23 @@ def score_batch(
     intents: StrPath | None = None,
     textgrid: StrPath | None = None,
     html: StrPath | None = None,
+    encoding: str | None = None,
 ) -> BatchResult:
     """Score a folder, manifest or Kaldi directory into `output`, going on from any earlier run.
 
     `by_speaker` names a second output. `jobs` recordings are scored at once, by default one a core.
     `ray` is a Ray cluster's address, or "local". `textgrid` and `html` are folders for exports.
+    `encoding` is that of a manifest that is not Unicode.
     """
     if jobs is not None and jobs < 1:
         raise UsageError(f"expected 1 or more jobs, received {jobs}")
     names = [Path(name) for name in (output, by_speaker) if name is not None]
     writers = [writer_for(name) for name in names]
-    outputs = [name.resolve() for name in names]  # two links to one output must meet at one journal
-    journal_file = journal_path(outputs[0])
+    # Two links to one output must meet at one journal.
+    outputs = [name if is_stream(name) else real_path(name) for name in names]
+    journal_file = journal_path(outputs)
     refuse_overwrite([*outputs, journal_file], inputs=[source])
-    if not journal_file.exists():  # a refusal leaves no new journal behind
+    if journal_file is None or not journal_file.exists():  # a refusal leaves no new journal behind
         for path in outputs:
             refuse_foreign(path, ())
     check_device_name(device)
@@ -84,7 +87,7 @@ def score_batch(
     here = device if ray in (None, "local") else "cpu"  # a cluster's driver needs no GPU
     scorer = Scorer(model, language=language, device=here, threads=1, fast=fast, intents=intents)
     exports = Exports(textgrid_dir=textgrid, html_dir=html)
-    corpus = read_corpus(source)
+    corpus = read_corpus(source, encoding=encoding)
     for warning in corpus.warnings:
         logger.warning("warning: %s", printable(warning))
     if fast and any(recording.text for recording in corpus.recordings):
@@ -125,9 +128,10 @@ def score_batch(
 def _runner(ray: str | None, device: str, intents: StrPath | None) -> Runner:
     if ray is None:
         return score_on_threads
-    from fluentia.apps.batch.cluster import score_on_ray
+    with needs_extra("ray"):
+        from fluentia.apps.batch.cluster import score_on_ray
 
-    return partial(score_on_ray, address=ray, device=device, intents=intents and Path(intents).resolve())
+    return partial(score_on_ray, address=ray, device=device, intents=intents and real_path(intents))
 
 
 def _records(corpus: Corpus, tasks: list[Task], journal: Journal, statuses: Counter[str]) -> Iterator[Record]:

@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from fluentia.apps.batch.columns import FEATURES, Columns, Record
 from fluentia.errors import UsageError
 from fluentia.training.recording import Corpus
+from fluentia.version import __version__
 
 SPEAKER_COLUMNS: Columns = {
     "speaker": str,
     **dict.fromkeys(("recordings", "scored", "unscorable", "errors"), int),
     **dict.fromkeys(("score", "score_sd", "score_min", "score_max", *FEATURES), float),
+    "version": str,
 }
 
 
@@ -65,4 +67,5 @@ def summarise(speakers: Iterable[str | None], assessments: Iterable[Record]) -> 
                 else None
                 for name in FEATURES
             },
+            "version": __version__,
         }

@@ -4,13 +4,13 @@ import hashlib
 import json
 import os
 from dataclasses import asdict, fields
-from importlib.metadata import version
 from typing import NamedTuple
 
 from fluentia.files import StrPath
 from fluentia.scoring.model import Model
 from fluentia.scoring.scorer import Scorer
 from fluentia.training.recording import Corpus
+from fluentia.version import __version__
 
 
 class Task(NamedTuple):
@@ -30,7 +30,7 @@ def list_tasks(corpus: Corpus, scorer: Scorer) -> list[Task]:
     """One task a recording, in the corpus's order."""
     judging = scorer.model.fast if scorer.fast and scorer.model.fast else scorer.model
     intents = scorer.intents and scorer.intents.fingerprint
-    settings = [version("fluentia"), model_fingerprint(judging), scorer.language, scorer.fast, intents]
+    settings = [__version__, model_fingerprint(judging), scorer.language, scorer.fast, intents]
     folder = corpus.source if corpus.source.is_dir() else corpus.source.parent
     prefix = os.path.join(folder.absolute(), "")  # left out of the key, so that a corpus can move
     tasks = []

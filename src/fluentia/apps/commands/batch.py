@@ -4,7 +4,9 @@ import argparse
 import sys
 
 from fluentia.apps.batch import score_batch
+from fluentia.apps.commands.encoding_option import add_encoding_option
 from fluentia.apps.commands.scorer_options import add_export_options, add_scorer_options, scorer_arguments
+from fluentia.files import is_stream
 from fluentia.reports.terminal import printable
 from fluentia.wording import counted
 
@@ -15,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("source", metavar="DIR_OR_MANIFEST", help="a folder of audio, a manifest, or a Kaldi data directory")
     add("-o", "--output", required=True, metavar="FILE", help="ends in .csv, .tsv, .jsonl or .parquet")
     add("--by-speaker", metavar="FILE", help="also write a summary with one row a speaker")
+    add_encoding_option(parser)
     add_scorer_options(parser)
     add_export_options(parser)
     add("--jobs", type=int, metavar="N", help="recordings scored at once (default: one a core)")
@@ -32,6 +35,7 @@ def run(args: argparse.Namespace) -> int:
             progress=True,
             textgrid=args.textgrid,
             html=args.html,
+            encoding=args.encoding,
             **scorer_arguments(args),
         )
     except KeyboardInterrupt:
@@ -40,6 +44,7 @@ def run(args: argparse.Namespace) -> int:
     earlier = f" ({result.reused:,} from an earlier run)" if result.reused else ""
     print(
         f"Wrote {counted(result.total, 'row')} to {printable(args.output)}{earlier}: "
-        f"{result.scored:,} scored, {result.unscorable:,} unscorable, {counted(result.errors, 'error')}."
+        f"{result.scored:,} scored, {result.unscorable:,} unscorable, {counted(result.errors, 'error')}.",
+        file=sys.stderr if any(map(is_stream, filter(None, [args.output, args.by_speaker]))) else sys.stdout,
     )
     return int(result.errors > 0)

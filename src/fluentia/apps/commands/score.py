@@ -7,7 +7,12 @@ import shutil
 import sys
 from dataclasses import replace
 
-from fluentia.apps.commands.scorer_options import add_export_options, add_scorer_options, scorer_arguments
+from fluentia.apps.commands.scorer_options import (
+    ExpandWildcards,
+    add_export_options,
+    add_scorer_options,
+    scorer_arguments,
+)
 from fluentia.apps.exports import Exports
 from fluentia.audio.sources import MAX_STREAM_BYTES
 from fluentia.cores import one_blas_thread
@@ -20,7 +25,13 @@ from fluentia.scoring.scorer import Scorer
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Put -- before a file name that starts with a dash."
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="WAV, FLAC, MP3, OGG, M4A or WebM; - reads standard input")
+    add(
+        "files",
+        nargs="+",
+        action=ExpandWildcards,
+        metavar="FILE",
+        help="audio or video, such as *.wav; - reads standard input",
+    )
     add("--json", action="store_true", help="print one JSON object a line")
     add("--text", metavar="PROMPT", help="the text that was read aloud")
     add_scorer_options(parser)

@@ -1,9 +1,26 @@
 """The options of every command that scores."""
 
 import argparse
+import glob
+import os
 from typing import Any
 
 from fluentia.devices import DEVICES
+
+
+class ExpandWildcards(argparse.Action):
+    """For a list of files. Windows' shells leave * and ? to the program."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option: Any = None) -> None:
+        setattr(
+            namespace, self.dest, [type(value)(name) for value in values for name in _matches(str(value))]
+        )
+
+
+def _matches(name: str) -> list[str]:
+    if not {"*", "?"} & set(name) or os.path.lexists(name):
+        return [name]
+    return sorted(glob.glob(name.replace("[", "[[]"), recursive=True)) or [name]  # brackets are a name's own
 
 
 def add_scorer_options(parser: argparse.ArgumentParser) -> None:

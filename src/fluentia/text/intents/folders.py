@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fluentia.errors import ModelError, UsageError
-from fluentia.files import atomic_path
+from fluentia.files import atomic_folder
 
 FORMAT_VERSION = 1  # raise it too when the lexicon or the normal form of words changes
 TOKENIZER_FILE, GRAPH_FILE, WEIGHTS_FILE = "tokenizer.json", "network.onnx", "encoder.safetensors"
@@ -69,8 +69,7 @@ class FolderKind:
     @contextmanager
     def writing(self, folder: Path, settings: Mapping[str, Any], overwrite: bool) -> Iterator[Path]:
         """Yield a draft that holds the settings. It becomes `folder` if the block succeeds."""
-        with atomic_path(folder, replace_folder=overwrite) as draft:
-            draft.mkdir()
+        with atomic_folder(folder, replace=overwrite) as draft:
             text = json.dumps({"format_version": FORMAT_VERSION, **settings}, indent=1)
             (draft / self.settings_file).write_text(text + "\n", encoding="utf-8")
             yield draft

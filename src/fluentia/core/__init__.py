@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of speech: files, threads, devices, downloads and model folders."""
