@@ -35,12 +35,15 @@ def piped(wav, length):
     return wav[:4] + field + wav[8:at] + field + wav[at + 4 :]
 
 
-def encoded(channels, rate, container, codec, *, video=False, **options):
-    """`channels` may be None, for a video without sound."""
+def encoded(channels, rate, container, codec, *, video=False, title=None, **options):
+    """`channels` may be None, for a video without sound. `video` may name a codec."""
     content = io.BytesIO()
     with av.open(content, "w", format=container, options=options) as output:
+        if title:
+            output.metadata["title"] = title
         if video:
-            pictures = output.add_stream("mpeg4", rate=1, width=32, height=32)
+            name, per_s = ("mpeg4", 1) if video is True else (video, 25)
+            pictures = output.add_stream(name, rate=per_s, width=32, height=32)
         if channels is not None:
             channels = np.atleast_2d(channels).astype(np.float32)
             layout = ("mono", "stereo")[len(channels) - 1]
@@ -54,6 +57,19 @@ def encoded(channels, rate, container, codec, *, video=False, **options):
                 output.mux(pictures.encode(av.VideoFrame.from_ndarray(black)))
             output.mux(pictures.encode(None))
     return content.getvalue()
+
+
+def retimed(content, container, new_time, **options):
+    """Copy the packets. `new_time` gives each a time in seconds for its old one, or None to leave it out."""
+    copy = io.BytesIO()
+    with av.open(io.BytesIO(content)) as source, av.open(copy, "w", container, options) as output:
+        stream = output.add_stream_from_template(source.streams.audio[0])
+        for packet in source.demux(audio=0):
+            if packet.size and (time_s := new_time(float(packet.pts * packet.time_base))) is not None:
+                packet.pts = packet.dts = round(time_s / packet.time_base)
+                packet.stream = stream
+                output.mux(packet)
+    return copy.getvalue()
 
 
 def with_cover(mp3):

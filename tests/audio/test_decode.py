@@ -60,6 +60,34 @@ def test_a_format_is_known_by_its_content(name, tmp_path):
     assert not audio.damaged
 
 
+@pytest.mark.parametrize(
+    ("container", "sound", "picture"),
+    [
+        ("mov", "pcm_s16le", "mpeg4"),
+        ("3gp", "aac", "mpeg4"),
+        ("avi", "pcm_s16le", "mpeg4"),
+        ("mpeg", "mp2", "mpeg1video"),
+        ("vob", "ac3", "mpeg2video"),
+        ("mpegts", "aac", "mpeg2video"),
+        ("flv", "aac", "flv"),
+        ("asf", "wmav2", "wmv2"),
+    ],
+)
+def test_a_video_gives_its_sound(container, sound, picture):
+    audio = load_audio(encoded(voice(48_000), 48_000, container, sound, video=picture))
+    assert len(audio.samples) == pytest.approx(len(voice()), abs=0.1 * RATE)
+    assert np.linalg.norm(audio.samples) == pytest.approx(np.linalg.norm(voice()), rel=0.1)
+    assert not audio.damaged
+
+
+@pytest.mark.parametrize(("container", "codec"), [("wav", "pcm_s16le"), ("flac", "flac"), ("ipod", "aac")])
+def test_a_tag_that_is_not_utf_8(container, codec):
+    content = encoded(voice(), RATE, container, codec, title="lesson")
+    assert b"lesson" in content
+    audio = load_audio(content.replace(b"lesson", b"le\xe7on\xff"))
+    np.testing.assert_array_equal(audio.samples, load_audio(content).samples)
+
+
 @pytest.mark.parametrize("length", [0, 0x7FFF_F000, 0x7FFF_FFFF, 0xFFFF_FFFF])
 @pytest.mark.parametrize("silence", [0, RATE])
 def test_a_piped_header(length, silence):

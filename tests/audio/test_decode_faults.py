@@ -66,9 +66,9 @@ def test_a_failing_read_is_an_audio_error():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf, 1e300])
-def test_samples_that_are_not_numbers(value):
+def test_many_samples_that_are_not_numbers(value):
     channels = np.array([voice(), voice()], np.float64)
-    channels[1, 999] = value
+    channels[1, 999:1999] = value
     with pytest.raises(AudioError, match="NaN, infinite"):
         load_audio(channels, sample_rate=RATE)
     with pytest.raises(AudioError, match="NaN, infinite"):

@@ -12,6 +12,12 @@ def beside(other):
     return sound_file([other(voice(44_100)), voice(44_100)], 44_100)
 
 
+def spiked(samples, value):
+    samples = samples.copy()
+    samples[[9_000, 30_001]] = value, -value
+    return samples
+
+
 VARIANTS = {
     **{name: lambda name=name: in_format(name) for name in FORMATS},
     "one channel": lambda: beside(np.zeros_like),
@@ -19,6 +25,7 @@ VARIANTS = {
     "inverted": lambda: beside(np.negative),
     "one of six": lambda: sound_file(np.eye(6)[3, :, None] * voice(48_000), 48_000, container="WAVEX"),
     "float on a 16-bit scale": lambda: sound_file(voice() * 2**15, RATE, "FLOAT"),
+    "wild samples": lambda: sound_file(spiked(voice(), 1e6), RATE, "FLOAT"),
 }
 
 
@@ -41,3 +48,9 @@ def test_a_variant_scores_like_the_clean_file(name, scorer, clean):
 def test_a_list_of_16_bit_values_scores_like_the_clean_file(scorer, clean):
     values = (voice() * 2**15).astype(np.int16).tolist()
     assert_alike(scorer.score(np.array(values), sample_rate=RATE), clean)
+
+
+@pytest.mark.parametrize(("level", "kind"), [(2**9, np.int16), (2**15, np.int32)])
+def test_integers_with_wild_samples_score_like_the_clean_file(level, kind, scorer, clean):
+    values = spiked(np.rint(voice() * level).astype(kind), np.iinfo(kind).max)
+    assert_alike(scorer.score(values, sample_rate=RATE), clean)

@@ -1,6 +1,6 @@
 """Any recording in, 16 kHz mono samples out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, cast
@@ -16,9 +16,8 @@ from fluentia.audio.clipping import ClippingMeter
 from fluentia.audio.limits import MAX_DURATION_S, check_duration
 from fluentia.audio.media import Track
 from fluentia.audio.sources import FileSource, open_source
+from fluentia.audio.spikes import Blocks, SpikeMeter, in_range, without_spikes
 from fluentia.errors import AudioError, UsageError
-
-_LARGEST_SAMPLE = 1e12  # squares of it still add up within float32
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def load_audio(
 ) -> Audio:
     """Decode a path, bytes or a file object by its content, or take an array with its `sample_rate`."""
     if isinstance(source, list | tuple) or hasattr(source, "__array__"):
-        return _to_mono_16k(array_blocks(cast(ArrayLike, source), sample_rate, max_duration_s))
+        return _decode(lambda: array_blocks(cast(ArrayLike, source), sample_rate, max_duration_s))
     if sample_rate is not None:
         raise UsageError("sample_rate goes with an array of samples; a file states its own rate")
     if isinstance(source, Audio):  # decoded already, perhaps under a stricter limit
@@ -55,16 +54,27 @@ def load_audio(
     with open_source(source) as file:
         track = Track(file, max_duration_s)
         try:
-            audio = _to_mono_16k(track.blocks())
+            audio = _decode(track.blocks)
         except av.FFmpegError as error:
             raise AudioError(f"cannot decode the file: its audio is damaged ({error.strerror})") from error
-    return replace(audio, damaged=track.damaged)
+    samples, lost = track.timeline.with_silence(audio.samples, max_duration_s)
+    return replace(audio, samples=samples, damaged=track.damaged or lost)
 
 
-def _to_mono_16k(blocks: Iterable[tuple[Samples, int]]) -> Audio:
+def _decode(read: Callable[[], Blocks]) -> Audio:
+    """Only the whole recording shows which samples are wild, so one that has any is read a second time."""
+    meter = SpikeMeter()
+    audio = _to_mono_16k(meter.watch(in_range(read())))
+    if meter.ceiling is None:
+        return audio
+    del audio
+    return _to_mono_16k(without_spikes(in_range(read()), meter.ceiling))
+
+
+def _to_mono_16k(blocks: Blocks) -> Audio:
     content = bytearray()  # grows in place; joining a list would hold the recording twice
     meter = ClippingMeter()
-    for rate, alike in groupby(mix_down(_checked(blocks)), lambda item: item[1]):
+    for rate, alike in groupby(mix_down(blocks), lambda item: item[1]):
         resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
         for samples, _ in alike:
             meter.add(samples, rate)
@@ -73,13 +83,6 @@ def _to_mono_16k(blocks: Iterable[tuple[Samples, int]]) -> Audio:
             content += _raw(resampler.resample(frame))
         content += _raw(resampler.resample(None))
     return Audio(np.frombuffer(content, np.float32), meter.clipped_s)
-
-
-def _checked(blocks: Iterable[tuple[Samples, int]]) -> Iterator[tuple[Samples, int]]:
-    for block, rate in blocks:
-        if not np.abs(block).max() < _LARGEST_SAMPLE:
-            raise AudioError("the recording has samples that are NaN, infinite or far out of range")
-        yield np.ascontiguousarray(block), rate
 
 
 def _raw(frames: list[av.AudioFrame]) -> bytes:

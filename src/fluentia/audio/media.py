@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from itertools import chain, groupby
 from typing import IO, Any
 
@@ -10,42 +11,51 @@ import av
 import numpy as np
 
 from fluentia.audio import Samples
+from fluentia.audio.dtx import AMR_FRAME_BYTES, Timeline, amr_frames
+from fluentia.audio.headers import Verdict, check_header
 from fluentia.audio.limits import block_length, check_duration, check_layout
-from fluentia.audio.signatures import FORMATS, HEAD_BYTES, is_cut_wav, why_unreadable
+from fluentia.audio.signatures import FORMATS, HEAD_BYTES, why_unreadable
 from fluentia.errors import AudioError
 
 _OPTIONS = {
     # Playlists and other formats that name further files or URLs are left out on purpose.
-    "format_whitelist": "wav,w64,aiff,au,caf,nistsphere,flac,mp3,ogg,mov,matroska,aac,amr,asf",
+    "format_whitelist": (
+        "wav,w64,aiff,au,caf,nistsphere,flac,mp3,ogg,mov,matroska,aac,amr,asf,avi,mpeg,mpegts,flv"
+    ),
     "protocol_whitelist": "none",
     "max_probe_packets": "1",  # else half the time for a short WAV goes on seeking other codecs in its PCM
 }
+# These list no tracks in advance, so sound that starts late is found only by reading on.
+_UNLISTED_TRACKS = ("mpeg", "mpegts", "flv")
+_READ_ON = {"probesize": str(2**26), "analyzeduration": str(60 * 10**6), "max_probe_packets": "2500"}
 # Before PyAV 19, a tag that is not UTF-8 fails the whole file without this argument; 19 has dropped it.
 _LENIENT_TAGS: dict[str, Any] = (
     {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
 _MEASURE_AFTER_S = 60  # a shorter file is decoded as quickly as it is measured
-_JUMP_S = 0.2  # browsers' timestamps jitter by less
 _SHORTFALL_S = 0.5
+_UNINDEXED_BYTES = 4096
 
 
 class Track:
-    """A file's first audio track. `damaged` is known once `blocks` has run to its end."""
+    """A file's first audio track. `damaged` and `timeline` are known once `blocks` has run to its end."""
 
     def __init__(self, file: IO[bytes], limit_s: float) -> None:
         self._file, self._limit_s = file, limit_s
-        size = file.seek(0, os.SEEK_END)
-        self._head = _Cursor(file).read(HEAD_BYTES)
+        file.seek(0)
+        self._head = file.read(HEAD_BYTES)
         if not self._head:
             raise AudioError("the file is empty (0 bytes)")
-        self.damaged = is_cut_wav(self._head, size)
+        self._verdict = check_header(file)
+        self.damaged = self._verdict.damaged
+        self.timeline = Timeline()
 
     def blocks(self) -> Iterator[tuple[Samples, int]]:
         """Yield arrays of shape (channels, samples), each with its rate. Both can change along a file."""
         duration_s = 0.0
         for (_, _, channels, rate), frames in groupby(self._frames(), _form):
             check_layout(rate, channels, AudioError)
-            for block in _gathered(frames, block_length(rate, channels)):
+            for block in _gathered(frames, rate, block_length(rate, channels)):
                 before_s, duration_s = duration_s, duration_s + block.shape[1] / rate
                 check_duration(duration_s, self._limit_s)
                 if before_s <= _MEASURE_AFTER_S < duration_s:
@@ -56,12 +66,22 @@ class Track:
         if not duration_s:
             raise AudioError("the file is empty: it has a header, but no samples")
 
-    @contextmanager
-    def _open(self) -> Iterator[tuple[av.container.InputContainer, av.AudioStream]]:
+    def _container(self, options: dict[str, str]) -> av.container.InputContainer:
         try:
-            container = av.open(_Cursor(self._file), "r", container_options=dict(_OPTIONS), **_LENIENT_TAGS)
+            return av.open(
+                _Cursor(self._file, self._verdict), "r", container_options=_OPTIONS | options, **_LENIENT_TAGS
+            )
         except av.FFmpegError:
             raise AudioError(why_unreadable(self._head)) from None
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[av.container.InputContainer, av.AudioStream]]:
+        container = self._container({})
+        if container.format.name in _UNLISTED_TRACKS and not any(
+            stream.codec_context and stream.codec_context.sample_rate for stream in container.streams.audio
+        ):
+            container.close()
+            container = self._container(_READ_ON)
         with container:
             if not container.streams:
                 raise AudioError(why_unreadable(self._head))
@@ -73,29 +93,38 @@ class Track:
             yield container, known[0]
 
     def _frames(self) -> Iterator[av.AudioFrame]:
-        """Demuxers skip damage without an error, so the timestamps are watched too."""
+        """Damage is skipped, so that it makes no pause."""
+        self.timeline = timeline = Timeline()
         with self._open() as (container, stream):
-            end_s = None
-            for frame in self._decoded(container, stream):
-                if frame.time is not None and frame.sample_rate:
-                    if end_s is not None and frame.time > end_s + _JUMP_S:
-                        self.damaged = True
-                    end_s = frame.time + frame.samples / frame.sample_rate
-                yield frame
-            if (end_s or 0) < _stated_duration_s(container, stream) - _SHORTFALL_S:
+            count = size = 0
+            try:
+                for packet in timeline.packets(container, stream):
+                    count, size = count + 1, size + packet.size
+                    self.damaged |= packet.is_corrupt and container.format.name in _UNLISTED_TRACKS
+                    yield from self._decoded(packet, stream.codec_context)
+            except av.FFmpegError:
+                self.damaged = True
+            if max(timeline.end_s, timeline.stored_s) < _stated_duration_s(container, stream) - _SHORTFALL_S:
+                self.damaged = True
+            # An edit leaves packets out on purpose. If all were read, the index forgot the rest.
+            whole = len(container.streams) == 1 and count > stream.frames
+            if whole and self._verdict.media_bytes > 1.05 * size + _UNINDEXED_BYTES:
                 self.damaged = True
 
     def _decoded(
-        self, container: av.container.InputContainer, stream: av.AudioStream
+        self, packet: "av.Packet[av.AudioStream]", codec: av.AudioCodecContext
     ) -> Iterator[av.AudioFrame]:
+        is_amr = codec.codec.name in AMR_FRAME_BYTES
         try:
-            for packet in container.demux(stream):
-                try:
-                    yield from packet.decode()
-                except av.FFmpegError:
-                    self.damaged = True
+            for index, frame in enumerate(amr_frames(bytes(packet), codec) if is_amr else packet.decode()):
+                if is_amr and not index:
+                    frame.pts, frame.time_base = packet.pts, packet.time_base
+                if frame.sample_rate:
+                    self.timeline.add(frame.time, frame.samples / frame.sample_rate)
+                yield frame
         except av.FFmpegError:
             self.damaged = True
+            self.timeline.lose_packet()
 
     def check_packets_duration(self) -> None:
         """Add up the packets without decoding them. Headers lie: piped files claim no length, or days."""
@@ -109,23 +138,27 @@ class Track:
 class _Cursor:
     """A position of its own in a shared file. It has no name, from which FFmpeg would guess the format."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._position = file, 0
+    def __init__(self, file: IO[bytes], verdict: Verdict) -> None:
+        self._file, self._verdict, self._position = file, verdict, 0
 
     def read(self, size: int) -> bytes:
-        self._file.seek(self._position)
-        content = self._file.read(size)
+        start = self._file.seek(self._position)
+        content = self._file.read(max(min(size, self._verdict.end - start), 0))
         self._position += len(content)
+        for place, patch in self._verdict.patches:
+            if -len(patch) < (at := place - start) < len(content):
+                patched = content[: max(at, 0)] + patch[max(-at, 0) :] + content[at + len(patch) :]
+                content = patched[: len(content)]
         return content
 
     def tell(self) -> int:
         return self._position
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origin = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._verdict.end}
         try:
-            self._file.seek(self._position)
-            self._position = self._file.seek(offset, whence)
-        except (OSError, ValueError, OverflowError):
+            self._position = self._file.seek(origin[whence] + offset)
+        except (KeyError, OSError, ValueError, OverflowError):
             return -1  # FFmpeg probes outside short files, and expects an error code
         return self._position
 
@@ -146,11 +179,13 @@ def _form(frame: av.AudioFrame) -> tuple[str, str, int, int]:
     return frame.format.name, frame.layout.name, frame.layout.nb_channels, frame.sample_rate
 
 
-def _gathered(frames: Iterator[av.AudioFrame], length: int) -> Iterator[Samples]:
+def _gathered(frames: Iterator[av.AudioFrame], rate: int, length: int) -> Iterator[Samples]:
     queue, to_float = av.AudioFifo(), av.AudioResampler(format="flt")
+    time_base = Fraction(1, rate)
     for frame in chain(frames, [None]):
         if frame is not None:
             frame.pts = None  # the queue refuses gaps in the timestamps
+            frame.time_base = time_base  # and a mix of time bases
             queue.write(frame)
         if (frame is None or queue.samples >= length) and (block := queue.read()):
             for converted in to_float.resample(block):

@@ -15,7 +15,6 @@ _SIGNATURES = {
 }
 _PLAYLIST = rb"(?i)(\xef\xbb\xbf)?\s*(#EXTM3U|ffconcat|\[playlist\]|v=0\s|.*<(MPD|asx|smil|playlist)\b)"
 _TEXT = rb"[^\x00-\x08\x0e-\x1a]+\Z|\xff\xfe.\x00"  # the second is UTF-16
-_PLACEHOLDER_BYTES = 0x7FF0_0000  # a writer that cannot seek back claims about 2 or 4 GiB
 
 
 def why_unreadable(head: bytes) -> str:
@@ -31,9 +30,3 @@ def why_unreadable(head: bytes) -> str:
     if re.match(_TEXT, head, re.DOTALL):
         return f"this is a text file, not {FORMATS} audio"
     return f"cannot decode the file: it is not {FORMATS} audio"
-
-
-def is_cut_wav(head: bytes, file_bytes: int) -> bool:
-    """Whether a WAV is shorter than its header says. FFmpeg takes the file's size on trust."""
-    stated = int.from_bytes(head[4:8], "little")
-    return head.startswith(b"RIFF") and file_bytes + HEAD_BYTES < stated < _PLACEHOLDER_BYTES
