@@ -13,6 +13,8 @@ _PEAK_STEPS = 999
 _BIT_RATE = 24_000  # constant, so that a browser seeks to the right spot
 _HEADROOM = 0.9
 _BLOCK = 10 * SAMPLE_RATE
+_LAME_DELAY = 576  # samples
+_DELAY_AT = 141  # in the Info header: 12 bits of delay, then 12 of padding
 
 
 def waveform_peaks(samples: Samples) -> list[int]:
@@ -36,7 +38,14 @@ def audio_url(samples: Samples) -> str:
             frame.sample_rate, frame.pts = SAMPLE_RATE, start
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
-    return "data:audio/mpeg;base64," + base64.b64encode(file.getvalue()).decode()
+    return "data:audio/mpeg;base64," + base64.b64encode(_with_true_delay(file.getvalue())).decode()
+
+
+def _with_true_delay(mp3: bytes) -> bytes:
+    """At this rate PyAV 19 states too short a delay, so that the sound would lag the words by 33 ms."""
+    at = mp3.index(b"Info") + _DELAY_AT
+    padding = int.from_bytes(mp3[at : at + 3]) & 0xFFF
+    return mp3[:at] + (_LAME_DELAY << 12 | padding).to_bytes(3) + mp3[at + 3 :]
 
 
 def _loudest(samples: Samples) -> float:
