@@ -139,7 +139,7 @@ def test_parse_number(cell, number):
 
 def test_formulas_are_written_as_text_and_read_back(tmp_path):
     write_table(tmp_path / "out.csv", ["id", "score"], [["=cmd()", -1.5], ["-x", None]])
-    assert (tmp_path / "out.csv").read_text() == "id,score\n'=cmd(),-1.5\n'-x,\n"
+    assert (tmp_path / "out.csv").read_text("utf-8-sig") == "id,score\n'=cmd(),-1.5\n'-x,\n"
     assert read_table(tmp_path / "out.csv", expect=["id"]).column(0) == ["=cmd()", "-x"]
 
 
