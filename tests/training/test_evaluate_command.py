@@ -65,3 +65,30 @@ def test_inputs_are_not_overwritten(command, tmp_path, target):
     before = (tmp_path / target).read_text()
     assert main([*command, "--predictions", target]) == 2
     assert (tmp_path / target).read_text() == before
+
+
+def test_the_encoding_reaches_the_manifest_and_the_ratings(command, tmp_path, capsys):
+    (tmp_path / "01.wav").rename(tmp_path / "Иван.wav")
+    for table in (tmp_path / "list.csv", tmp_path / "ratings.csv"):
+        table.write_text(table.read_text().replace("01", "Иван"), encoding="cp1251")
+    assert main([*command, "--encoding", "cp1251"]) == 0
+    assert "Scored 8 of 8" in capsys.readouterr().out
+    main(command)
+    assert capsys.readouterr().err.count("--encoding") == 2
+
+
+def test_a_model_in_numbers_gives_no_levels(command, tmp_path, capsys):
+    (tmp_path / "ratings.csv").write_text("id,level\n01,A2\n08,C1\n")
+    assert main([*command, "--predictions", "e.csv"]) == 0
+    assert "for results in levels, train a model" in capsys.readouterr().err
+    assert [row[-2:] for row in read_table(tmp_path / "e.csv").rows] == [("", "A2"), ("", "C1")]
+
+
+def test_a_file_that_cannot_be_written_costs_no_other(command, tmp_path, monkeypatch, capsys):
+    def refuse(*arguments):
+        raise PermissionError("in use")
+
+    monkeypatch.setattr("fluentia.apps.commands.evaluate.write_table", refuse)
+    assert main([*command, "--predictions", "e.csv", "--report", "e.html"]) == 1
+    assert "cannot write e.csv" in capsys.readouterr().err
+    assert (tmp_path / "e.html").exists()

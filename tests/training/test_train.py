@@ -13,7 +13,10 @@ from fluentia.apps.cli import main
 from fluentia.scoring.frontend import FrontEnd
 from fluentia.scoring.model import shipped_models
 from fluentia.self_training import SelfTraining
+from fluentia.tables import read_table
 from fluentia.training.options import check_options
+from fluentia.training.targets import Targets
+from fluentia.version import __version__
 
 COUNT = 22
 
@@ -74,6 +77,42 @@ def test_a_school_trains_scores_and_evaluates(school, tmp_path, capsys):
     evaluation = json.loads(capsys.readouterr().out)
     assert evaluation["overall"]["model_vs_mean"]["pearson"]["value"] > 0.9
     assert len(evaluation["training_speakers"]) == 4
+
+
+def test_a_model_trained_on_levels_scores_and_is_evaluated_in_levels(school, tmp_path, capsys):
+    levels = [("c1", "B2", "B1", "A2")[4 * index // COUNT] for index in range(COUNT)]
+    rows = [f"{index:03},王老师,{level}" for index, level in enumerate(levels)]
+    (tmp_path / "levels.csv").write_text("\n".join(["id,rater,level", *rows]), encoding="gbk")
+    options = ["--ratings", str(tmp_path / "levels.csv"), "--encoding", "gbk"]
+    assert main(command(school, tmp_path / "m", "--features-only", *options)) == 0
+    out, err = capsys.readouterr()
+    assert "on a scale of A1 to C2" in out
+    assert "--encoding" not in err
+
+    scorer = Scorer(tmp_path / "m")
+    assert scorer.model.training["version"] == __version__
+    assert [scorer.score(school / name).meaning for name in ("001.wav", "020.wav")] == ["C1", "A2"]
+
+    (tmp_path / "levels.csv").write_text("id,level\n001,C1\n020,A2\n")
+    outputs = ["--json", "--predictions", str(tmp_path / "p.csv"), "--report", str(tmp_path / "r.html")]
+    main(["evaluate", str(school / "list.csv"), *options, "--model", str(tmp_path / "m"), *outputs])
+    evaluation = json.loads(capsys.readouterr().out)
+    assert (evaluation["version"], evaluation["model_levels"]) == (__version__, evaluation["levels"])
+    assert not any("mapped" in warning for warning in evaluation["warnings"])
+    assert [row[-2:] for row in read_table(tmp_path / "p.csv").rows] == [("C1", "C1"), ("A2", "A2")]
+
+
+def test_bands_can_start_at_a_level():
+    targets = Targets({}, (1, 6), "mean", 1, (), ("A1", "A2", "B1", "B2", "C1", "C2"))
+    assert targets.rubric({"A1": "basic", "b1": "independent"}) == [(2.5, "independent"), (1, "basic")]
+    with pytest.raises(UsageError, match="no band can start at B1"):
+        Targets({}, (1, 5), "mean", 1, ()).rubric({"B1": "independent"})
+
+
+def test_an_output_that_is_a_loop_of_links_is_refused(school, tmp_path):
+    (tmp_path / "loop").symlink_to(tmp_path / "loop")
+    with pytest.raises(UsageError, match="loop of links"):
+        train(school / "list.csv", school / "ratings.csv", tmp_path / "loop")
 
 
 def test_an_interrupted_run_goes_on_from_its_cache(school, tmp_path, monkeypatch):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fluentia.errors import DataError
+from fluentia.raters.levels import A1_TO_C2, LEVEL_SCORES, describe_scale, levels_for, parse_score
 from fluentia.raters.ratings import Floats, Indexes, Ratings, Scale
 from fluentia.raters.scale import outliers
-from fluentia.tables import parse_number
 from fluentia.wording import counted, listing
 
 _RATINGS_TO_JUDGE_VARIANCE = 3
@@ -31,12 +31,20 @@ class ScoreCells:
 
 
 def to_ratings(
-    cells: ScoreCells, *, scale: Scale | None, average_repeats: bool, warnings: list[str]
+    cells: ScoreCells, *, scale: Scale | None, as_levels: bool, average_repeats: bool, warnings: list[str]
 ) -> Ratings:
+    """`as_levels` says that the scale is one of levels, even where the cells hold the numbers behind them."""
     if not cells.texts:
         raise DataError(f"{cells.source} has no ratings.")
-    scores = _parse(cells)
-    _check_range(cells, scores, scale, warnings)
+    scores, has_levels = _parse(cells, warnings)
+    if has_levels and not as_levels and scale not in (None, A1_TO_C2):
+        raise DataError(
+            f"{cells.source} holds CEFR levels, such as {cells.quote([0])}, but the scale was given in "
+            "numbers. Leave out --scale, or give it in levels, as in --scale A1-C2."
+        )
+    levels = levels_for(np.unique(scores).tolist(), scale) if has_levels or as_levels else ()
+    if scale or not has_levels:
+        _check_range(cells, scores, scale, levels, warnings)
     ids, id_index = _number(cells.ids)
     raters, rater_index = _number(cells.raters)
     kept, scores = _merge_repeats(
@@ -52,24 +60,48 @@ def to_ratings(
     ]
     if constant:
         warnings.append(f"{cells.source}: no variance, the same score every time: {listing(constant)}.")
-    return Ratings(ids, raters, id_index, rater_index, scores, scale, tuple(warnings))
+    return Ratings(ids, raters, id_index, rater_index, scores, scale, tuple(warnings), levels)
 
 
-def _parse(cells: ScoreCells) -> Floats:
-    numbers = {text: parse_number(text) for text in set(cells.texts)}
-    if None in numbers.values():
-        stray = [entry for entry, text in enumerate(cells.texts) if numbers[text] is None]
+def _parse(cells: ScoreCells, warnings: list[str]) -> tuple[Floats, bool]:
+    """The scores, and whether they were written as levels."""
+    parsed = {text: score for text in dict.fromkeys(cells.texts) if (score := parse_score(text))}
+    levels = {text: score for text, (score, is_level) in parsed.items() if is_level}
+    if stray := [entry for entry, text in enumerate(cells.texts) if text not in parsed]:
+        kind, example = ("CEFR level", "a level such as A2 or B1+") if levels else ("number", "a score")
         raise DataError(
-            f"{cells.source}: not a number: {cells.quote(stray)}. Write a score, or leave it empty."
+            f"{cells.source}: not a {kind}: {cells.quote(stray)}. Write {example}, or leave it empty."
         )
-    return np.array([numbers[text] for text in cells.texts], dtype=np.float64)
+    if 0 < len(levels) < len(parsed):
+        in_levels, in_numbers = (
+            [entry for entry, text in enumerate(cells.texts) if (text in levels) == wanted]
+            for wanted in (True, False)
+        )
+        raise DataError(
+            f"{cells.source} mixes numbers and CEFR levels. Levels: {_sample(cells, in_levels)}. Numbers: "
+            f"{_sample(cells, in_numbers)}. Write all on one scale, or choose raters with --raters."
+        )
+    if between := [
+        f"{text} as {score:g}"
+        for text, score in levels.items()
+        if score not in LEVEL_SCORES.values() or sum(map(str.isdigit, text)) > 1  # B1-, A2/B1, B2.2
+    ]:
+        warnings.append(f"{cells.source}: with A1 as 1 and C2 as 6, read {listing(between)}.")
+    return np.array([parsed[text][0] for text in cells.texts], dtype=np.float64), bool(levels)
 
 
-def _check_range(cells: ScoreCells, scores: Floats, scale: Scale | None, warnings: list[str]) -> None:
+def _sample(cells: ScoreCells, entries: list[int]) -> str:
+    raters = list(dict.fromkeys(cells.raters[entry] for entry in entries))
+    return f"{counted(len(entries), 'rating')} by {listing(raters)}, such as {cells.quote(entries[:1])}"
+
+
+def _check_range(
+    cells: ScoreCells, scores: Floats, scale: Scale | None, levels: Sequence[str], warnings: list[str]
+) -> None:
     if scale is not None:
         if off := np.flatnonzero((scores < scale[0]) | (scores > scale[1])).tolist():
             raise DataError(
-                f"{cells.source}: off the scale {scale[0]:g} to {scale[1]:g}: {cells.quote(off)}."
+                f"{cells.source}: off the scale {describe_scale(scale, levels)}: {cells.quote(off)}."
             )
         return
     far, near = outliers(scores)

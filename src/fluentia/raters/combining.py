@@ -33,6 +33,7 @@ class Consensus:
     `standard_errors` grow with disagreement and shrink with ratings; they are NaN if no recording has two.
     `weights` is the factorisation's w. `curves` (raters × `monotone.ABILITIES`) and `noise` are the
     monotone model's. `offsets` is how far above the consensus the method expects each rater to score.
+    `levels` has the CEFR level nearest to each score, and is empty if the ratings are plain numbers.
     """
 
     method: str
@@ -48,6 +49,7 @@ class Consensus:
     converged: bool
     warnings: tuple[str, ...]
     _fit: Fit = field(repr=False)
+    levels: tuple[str, ...] = field(default=(), repr=False)
 
     def predict(self, id_index: Indexes, rater_index: Indexes) -> Floats:
         """The score that each rater is expected to give each recording, whether or not they rated it."""
@@ -116,6 +118,7 @@ def consensus(
         converged=fit.converged,
         warnings=tuple(warnings),
         _fit=fit,
+        levels=tuple(level for score in scores.tolist() if (level := ratings.level(score))),
     )
 
 

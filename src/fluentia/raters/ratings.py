@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fluentia.errors import DataError, UsageError
+from fluentia.raters.levels import LEVEL_SCORES, nearest_level
 from fluentia.wording import listing
 
 Floats = NDArray[np.float64]
@@ -21,7 +22,8 @@ class Ratings:
     """Rating k is `scores[k]`, given by `raters[rater_index[k]]` to the recording `ids[id_index[k]]`.
 
     Every id and every rater has a rating, and no rater rates a recording twice. `scale` is the scale
-    that the user gave, if any.
+    that the user or the file gave, if any. Where the ratings are CEFR levels, `levels` lists those of the
+    scale, lowest first, and `scores` holds the numbers behind them (A1 = 1 ... C2 = 6).
     """
 
     ids: tuple[str, ...]
@@ -31,6 +33,7 @@ class Ratings:
     scores: Floats
     scale: Scale | None = None
     warnings: tuple[str, ...] = ()
+    levels: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, dtype in (("id_index", np.intp), ("rater_index", np.intp), ("scores", np.float64)):
@@ -44,6 +47,8 @@ class Ratings:
         for kind, names, index in (("id", self.ids, self.id_index), ("rater", self.raters, self.rater_index)):
             if len(set(names)) != len(names) or not np.array_equal(np.unique(index), np.arange(len(names))):
                 raise DataError(f"every {kind} must be distinct and have a rating.")
+        if unknown := [name for name in self.levels if name not in LEVEL_SCORES]:
+            raise UsageError(f"levels must be named as in A1 or B2+, but got {listing(unknown)}.")
         self._check_scores()
 
     def _check_scores(self) -> None:
@@ -100,6 +105,10 @@ class Ratings:
 
     def __repr__(self) -> str:
         return f"Ratings({len(self)} ratings, {len(self.ids)} recordings, {len(self.raters)} raters)"
+
+    def level(self, score: float) -> str | None:
+        """The level nearest to a score, or None if the ratings are plain numbers."""
+        return nearest_level(score, self.levels) if self.levels else None
 
     def select(self, ids: Iterable[str]) -> Self:
         """The ratings of these recordings. The result's `ids` are in the order given."""

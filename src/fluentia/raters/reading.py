@@ -1,24 +1,33 @@
-"""Reading ratings from a wide or long table, or from scores-detail.json."""
+"""Reading ratings from a table of any layout, or from scores-detail.json."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import compress
+from operator import itemgetter
 from pathlib import Path
 
 from fluentia.errors import DataError, UsageError
 from fluentia.files import StrPath
 from fluentia.raters.cell_checks import ScoreCells, to_ratings
-from fluentia.raters.columns import ID_NAMES, SCORE_NAMES, Layout, find_layout
+from fluentia.raters.columns import ID_NAMES, SCORE_NAMES, Choices, Layout, RatingTable, find_layout
+from fluentia.raters.forms import read_form
+from fluentia.raters.levels import LEVEL_SCORES, LevelScale, parse_level, span_of
+from fluentia.raters.moodle import find_worksheet
 from fluentia.raters.ratings import Ratings, Scale, check_scale
 from fluentia.raters.scores_detail import read_scores_detail
-from fluentia.tables import Table, is_missing, read_table
+from fluentia.tables import is_missing, read_table
 from fluentia.wording import counted, listing
+
+# What `fluentia consensus` writes. `level` is there only if the ratings were levels.
+CONSENSUS_COLUMNS = ("id", "score", "ratings", "standard_error", "level")
 
 
 def read_ratings(
     path: StrPath,
     *,
-    scale: Scale | None = None,
+    scale: Scale | LevelScale | None = None,
     aspect: str = "fluency",
     raters: Sequence[str] | None = None,
     sheet: str | None = None,
@@ -26,68 +35,134 @@ def read_ratings(
     rater_column: str | None = None,
     score_column: str | None = None,
     average_repeats: bool = False,
+    raters_in_rows: bool = False,
+    encoding: str | None = None,
 ) -> Ratings:
-    """Read a wide table (a column a rater), a long one (id, rater, score), or scores-detail.json.
+    """Read a wide or long table, a Google Forms export, a Moodle worksheet, or scores-detail.json.
 
-    `aspect` picks the key or column where several aspects of speech were rated. `raters` names the
-    rater columns of a wide table, or the raters to keep from a long one. Stray text, a score off the
-    scale and conflicting duplicates raise `DataError`; all that was guessed or left out is in `.warnings`.
+    `scale` is two numbers or two CEFR levels. `aspect` picks the key or column where several aspects of
+    speech were rated. `raters` names the rater columns of a wide table, or the raters to keep from any
+    other. Stray text, a score off the scale and conflicting duplicates raise `DataError`; all that was
+    guessed or left out is in `.warnings`.
     """
-    scale = None if scale is None else check_scale(scale)
+    _bounds(scale)  # a wrong scale should fail before a long read
     if isinstance(raters, str) or (raters is not None and not raters):
         raise UsageError(f"raters must be a list of one or more names, but got {raters!r}.")
+    if raters_in_rows and (id_column or score_column):
+        raise UsageError("with raters in rows, each recording has a column: name no id or score column.")
     warnings: list[str] = []
-    if Path(path).suffix.lower() == ".json":
-        cells, all_ids = read_scores_detail(path, aspect=aspect)
-        cells = _keep_raters(cells, raters)
-    else:
-        named = [name for name in (id_column, rater_column, score_column) if name]
-        table = read_table(path, expect=[*ID_NAMES, *SCORE_NAMES, *named], sheet=sheet).without_summary_rows()
-        if not table.rows:
-            raise DataError(f"{table.source} has no ratings.")
-        layout = find_layout(
-            table,
-            aspect=aspect,
-            raters=raters,
-            id_column=id_column,
-            rater_column=rater_column,
-            score_column=score_column,
-        )
-        warnings += [*table.warnings, *(f"{table.source}: {warning}" for warning in layout.warnings)]
-        cells, all_ids = _score_cells(table, layout, warnings), table.column(layout.id)
-        if layout.rater is not None:
+    try:
+        if Path(path).suffix.lower() == ".json":
+            cells, all_ids = read_scores_detail(path, aspect=aspect, encoding=encoding, warnings=warnings)
             cells = _keep_raters(cells, raters)
+        else:
+            named = (id_column, rater_column, score_column)
+            expect = [*ID_NAMES, *SCORE_NAMES, "timestamp", "identifier", *filter(None, named)]
+            table = RatingTable.of(
+                read_table(path, expect=expect, sheet=sheet, encoding=encoding).without_summary_rows()
+            )
+            warnings += table.warnings
+            ids, rater, score = (table.require(name) if name else None for name in named)
+            choices = Choices(aspect, ids, rater, score, raters, raters_in_rows)
+            cells, all_ids, own_scale = _read_table(table, choices, warnings)
+            scale = own_scale if scale is None else scale
 
-    rated = set(cells.ids)
-    if unrated := [recording for recording in dict.fromkeys(all_ids) if recording and recording not in rated]:
-        warnings.append(
-            f"{cells.source}: left out {counted(len(unrated), 'id')} with no rating: {listing(unrated)}."
+        rated = set(cells.ids)
+        if unrated := [name for name in dict.fromkeys(all_ids) if name and name not in rated]:
+            warnings.append(
+                f"{cells.source}: left out {counted(len(unrated), 'id')} with no rating: {listing(unrated)}."
+            )
+        bounds, as_levels = _bounds(scale)
+        return to_ratings(
+            cells, scale=bounds, as_levels=as_levels, average_repeats=average_repeats, warnings=warnings
         )
-    return to_ratings(cells, scale=scale, average_repeats=average_repeats, warnings=warnings)
+    except DataError as error:
+        if doubts := doubts_in(warnings):
+            raise DataError(f"{error}{doubts}") from error
+        raise
 
 
-def _score_cells(table: Table, layout: Layout, warnings: list[str]) -> ScoreCells:
+def doubts_in(warnings: Iterable[str]) -> str:
+    """The warnings that may explain a failure, to end its message: a wrong encoding or a wrong id column."""
+    return "".join(f" Note: {text}" for text in warnings if "--encoding" in text or "--id-column" in text)
+
+
+def _bounds(scale: Scale | LevelScale | None) -> tuple[Scale | None, bool]:
+    """A scale in numbers, and whether it was given in levels."""
+    if scale is None:
+        return None, False
+    low, high = (parse_level(end) if isinstance(end, str) else None for end in scale)
+    if low is not None and high is not None and {low, high} <= set(LEVEL_SCORES.values()):
+        return check_scale((low, high)), True
+    try:
+        numbers = float(scale[0]), float(scale[1])
+    except ValueError:
+        raise UsageError(f"a scale is two numbers or two CEFR levels, but got {scale!r}.") from None
+    return check_scale(numbers), False
+
+
+def _read_table(
+    table: RatingTable, choices: Choices, warnings: list[str]
+) -> tuple[ScoreCells, list[str], Scale | LevelScale | None]:
+    """The score cells, every id in the table, and the scale if the table states one."""
+    if not table.rows:
+        raise DataError(f"{table.source} has no ratings.")
+    worksheet = find_worksheet(table)
+    if worksheet and not (choices.score in (None, worksheet.grade) and _keeps_markers(table, choices)):
+        # Scores in columns that were added to the worksheet are not on its scale.
+        choices = replace(choices, id=worksheet.identifier if choices.id is None else choices.id)
+        worksheet = None
+    guesses: list[str] = []
+    try:
+        found = worksheet.layout(table, choices, guesses) if worksheet else read_form(table, choices, guesses)
+        layout = found if isinstance(found, Layout) else find_layout(table, found, guesses)
+    finally:
+        warnings += [f"{table.source}: {guess}" for guess in guesses]
+    cells = _score_cells(table, layout, warnings)
+    if layout.rater is not None or layout.has_anonymous_rows:
+        cells = _keep_raters(cells, choices.raters)
+    scale = None
+    if worksheet and cells.texts:
+        cells, scale = worksheet.on_its_scale(cells, warnings)
+    elif table.header == CONSENSUS_COLUMNS and (levels := table.filled(len(CONSENSUS_COLUMNS) - 1)):
+        scale = span_of(levels)
+    return cells, list(layout.recordings) if layout.id is None else table.column(layout.id), scale
+
+
+def _keeps_markers(table: RatingTable, choices: Choices) -> bool:
+    return not choices.raters or table.find(choices.raters[0]) is None
+
+
+def _score_cells(table: RatingTable, layout: Layout, warnings: list[str]) -> ScoreCells:
     for column in layout.scores:
         table.find(table.header[column])  # refuses two raters of one name
+    titles = layout.recordings or [table.header[column] for column in layout.scores]
+    named = list(zip(layout.scores, titles, strict=True))
+    pick = itemgetter(*layout.scores, 0)  # the extra item makes it a tuple for one column too
     missing = cache(is_missing)
     ids, raters, texts = [], [], []
     rows, columns = array("i"), array("i")
     for index, row in enumerate(table.rows):
-        for column in layout.scores:
+        for column, title in compress(named, pick(row)):
             if missing(row[column]):
                 continue
-            for kind, required in (("id", layout.id), ("rater", layout.rater)):
-                if required is not None and not row[required]:
+            recording = title if layout.id is None else row[layout.id]
+            if layout.rater is not None:
+                rater = row[layout.rater] or layout.unnamed_rater
+            else:
+                rater = f"row {table.row_numbers[index]}" if layout.has_anonymous_rows else title
+            for kind, name, required in (("id", recording, layout.id), ("rater", rater, layout.rater)):
+                if required is not None and not name:
                     raise DataError(
                         f"{table.source}, {table.where(index, required)}: the {kind} is empty, but "
                         f"{table.column_label(column)} holds {row[column]!r}."
                     )
-            ids.append(row[layout.id])
-            raters.append(table.header[column] if layout.rater is None else row[layout.rater])
+            ids.append(recording)
+            raters.append(rater)
             texts.append(row[column])
             rows.append(index)
             columns.append(column)
-    if idle := sorted(set(layout.scores) - set(columns)):
+    if layout.id is not None and (idle := sorted(set(layout.scores) - set(columns))):
         warnings.append(f"{table.source}: no ratings in {listing([table.column_label(c) for c in idle])}.")
     if layout.rater is not None:
         raters = _one_spelling(raters, table.source, warnings)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from fluentia.raters.levels import LEVEL_SCORES
 from fluentia.raters.ratings import Floats, Ratings, Scale
 
 _COMMON_TOPS = (5, 10, 20, 100)
@@ -18,6 +19,8 @@ def infer_scale(ratings: Ratings) -> Scale:
     """The scale given with the ratings, or else the narrowest usual one that holds every score."""
     if ratings.scale is not None:
         return ratings.scale
+    if ratings.levels:
+        return LEVEL_SCORES[ratings.levels[0]], LEVEL_SCORES[ratings.levels[-1]]
     lowest, highest = float(ratings.scores.min()), float(ratings.scores.max())
     if lowest < 0:
         reach = float(math.ceil(max(-lowest, highest)))
@@ -36,6 +39,8 @@ def infer_step(ratings: Ratings) -> float:
 
     Scores that are finer still, such as averages, get a round step of about a tenth of the scale.
     """
+    if ratings.levels:
+        return 0.5 if any(name.endswith("+") for name in ratings.levels) else 1.0
     for step in (1.0, 0.5, 0.25, 0.1):
         if np.allclose(ratings.scores / step, np.round(ratings.scores / step), rtol=0, atol=1e-6):
             return step

@@ -17,10 +17,13 @@ class _Object(list[tuple[str, Any]]):
     """A JSON object as its pairs, so that an id given twice is seen and not overwritten."""
 
 
-def read_scores_detail(path: StrPath, *, aspect: str) -> tuple[ScoreCells, list[str]]:
+def read_scores_detail(
+    path: StrPath, *, aspect: str, encoding: str | None, warnings: list[str]
+) -> tuple[ScoreCells, list[str]]:
     """The score cells, and every id in the file. The k-th score of each list is by `raterk`."""
+    content = read_text(path, encoding=encoding, warnings=warnings)
     try:
-        document = json.loads(read_text(path), object_pairs_hook=_Object)
+        document = json.loads(content, object_pairs_hook=_Object)
     except (ValueError, RecursionError) as error:
         raise DataError(f"{path} is not valid JSON: {error}.") from error
     if not isinstance(document, _Object) or not all(isinstance(entry, _Object) for _, entry in document):

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from fluentia.raters.levels import describe_scale, name_score
 from fluentia.raters.ratings import Floats
 from fluentia.reports.evaluation_tables import group_rows, overall_rows
 from fluentia.reports.page import Html, heading, number, page, paragraph, table, tiles, warning_box
 from fluentia.reports.plotting import BLUE, GREY, ORANGE, label, plot
+from fluentia.reports.rater_plots import mark_levels
 from fluentia.training.evaluation import Evaluation, Outcome
 from fluentia.training.metrics import CONFIDENCE, Agreement, Estimate
 from fluentia.wording import counted
@@ -30,7 +32,7 @@ def evaluation_report(evaluation: Evaluation) -> str:
     ]
     for column, groups in evaluation.groups.items():
         parts += _groups(column, groups)
-    parts += _largest_errors(scored, scores - means)
+    parts += _largest_errors(evaluation, scored, scores - means)
     parts.append(heading("Excluded"))
     excluded = evaluation.excluded
     parts.append(
@@ -42,10 +44,10 @@ def evaluation_report(evaluation: Evaluation) -> str:
 
 
 def _summary(evaluation: Evaluation) -> Iterator[Html]:
-    overall, (low, high) = evaluation.overall, evaluation.scale
+    overall, scale = evaluation.overall, describe_scale(evaluation.scale, evaluation.levels)
     yield paragraph(
         f"Model {evaluation.model}, on {counted(len(evaluation.outcomes), 'rated recording')} by "
-        f"{counted(overall.speakers, 'speaker')}, on a scale of {low:g} to {high:g}."
+        f"{counted(overall.speakers, 'speaker')}, on a scale of {scale}."
     )
     yield warning_box(evaluation.warnings)
     yield tiles(
@@ -92,8 +94,9 @@ def _groups(column: str, groups: Mapping[str, Agreement]) -> Iterator[Html]:
         yield _by_group(list(groups), {"model": [m["smd"] for m in model]}, "standardised mean difference")
 
 
-def _largest_errors(scored: Sequence[Outcome], errors: Floats) -> Iterator[Html]:
+def _largest_errors(evaluation: Evaluation, scored: Sequence[Outcome], errors: Floats) -> Iterator[Html]:
     yield heading("Largest disagreements")
+    model_levels = evaluation.model_levels if evaluation.levels else ()
     worst = [(scored[at], errors[at]) for at in np.argsort(-np.abs(errors), kind="stable")[:_ERRORS_LISTED]]
     yield table(
         ["Recording", "Speaker", "Model", "Panel mean", "Difference"],
@@ -101,8 +104,8 @@ def _largest_errors(scored: Sequence[Outcome], errors: Floats) -> Iterator[Html]
             [
                 o.recording.id,
                 o.recording.speaker or "",
-                number(o.prediction.score),
-                number(o.panel_mean),
+                name_score(o.panel_mean + e, model_levels),
+                name_score(o.panel_mean, evaluation.levels),
                 f"{e:+.2f}",
             ]
             for o, e in worst
@@ -117,6 +120,8 @@ def _scatter(evaluation: Evaluation, scores: Floats, means: Floats) -> Html:
         opacity = float(np.clip(400 / len(scores), 0.1, 0.8))
         axes.scatter(means, scores, s=12, color=BLUE, alpha=opacity, linewidths=0, rasterized=True)
         axes.set(xlabel="panel mean", ylabel="model")
+        mark_levels(axes.xaxis, evaluation.levels)
+        mark_levels(axes.yaxis, evaluation.levels if evaluation.model_levels else ())
 
     return plot(draw, description="The model's score against the panel's mean, one point a recording")
 
@@ -129,6 +134,7 @@ def _distributions(evaluation: Evaluation, scores: Floats, means: Floats) -> Htm
             )
         axes.legend(loc="upper left")
         axes.set(xlabel="score", ylabel="recordings")
+        mark_levels(axes.xaxis, evaluation.levels)
 
     return plot(draw, description="Histograms of the model's scores and the panel's means")
 

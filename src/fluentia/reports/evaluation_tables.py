@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from fluentia.raters.levels import nearest_level
 from fluentia.reports.page import number
 from fluentia.tables.writing import Value
 from fluentia.training.evaluation import Evaluation
@@ -44,8 +45,12 @@ def group_rows(column: str, groups: Mapping[str, Agreement]) -> Rows:
     return rows
 
 
+def prediction_columns(evaluation: Evaluation) -> tuple[str, ...]:
+    return (*PREDICTION_COLUMNS, "level", "panel_level") if evaluation.levels else PREDICTION_COLUMNS
+
+
 def prediction_rows(evaluation: Evaluation) -> list[list[Value]]:
-    """One row of `PREDICTION_COLUMNS` for each rated recording."""
+    """One row of `prediction_columns` for each rated recording."""
     rows: list[list[Value]] = []
     for outcome in evaluation.outcomes:
         recording, prediction = outcome.recording, outcome.prediction
@@ -57,6 +62,11 @@ def prediction_rows(evaluation: Evaluation) -> list[list[Value]]:
             outcome.panel_median,
         )
         rows.append([*names, *(None if s is None else round(s, 6) for s in scores), outcome.rating_count])
+        if levels := evaluation.levels:
+            # A score that was only stretched onto the scale of levels is not a level.
+            own, score = evaluation.model_levels, prediction.score
+            level = nearest_level(score, own) if own and score is not None else None
+            rows[-1] += [level, nearest_level(outcome.panel_mean, levels)]
     return rows
 
 

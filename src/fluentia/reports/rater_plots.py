@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
 from fluentia.raters import Consensus, Ratings, infer_scale, infer_step
 from fluentia.raters.agreement import RaterStatistics, pair_correlations
+from fluentia.raters.levels import LEVEL_SCORES
 from fluentia.raters.ratings import Floats, Indexes
 from fluentia.raters.validation import SweepPoint
 from fluentia.reports.page import Html
@@ -14,6 +16,12 @@ from fluentia.reports.plotting import BLUE, GREY, ORANGE, label, plot
 
 _MOST_BINS = 21
 _MOST_NAMED = 10
+
+
+def mark_levels(axis: Axis, levels: Sequence[str]) -> None:
+    """Name the whole levels along an axis of scores, if the scale has levels."""
+    if whole := [name for name in levels if not name.endswith("+")]:
+        axis.set_ticks([LEVEL_SCORES[name] for name in whole], whole)
 
 
 def score_distributions(ratings: Ratings, shown: Indexes) -> Html:
@@ -32,6 +40,7 @@ def score_distributions(ratings: Ratings, shown: Indexes) -> Html:
         axes.set_yticks(range(len(shown)), _names(ratings, shown))
         axes.invert_yaxis()
         axes.set(xlabel="score", title="Each rater's scores")
+        mark_levels(axes.xaxis, ratings.levels)
 
     return plot(draw, description="How often each rater gave each score", height=_height(shown))
 
@@ -40,6 +49,7 @@ def consensus_distribution(ratings: Ratings, result: Consensus, shown: Indexes) 
     def draw(axes: Axes) -> None:
         axes.hist(result.scores, bins=20, range=infer_scale(ratings), color=BLUE, edgecolor="white")
         axes.set(xlabel="score", ylabel="recordings", title="The consensus")
+        mark_levels(axes.xaxis, ratings.levels)
 
     return plot(draw, description="Histogram of the consensus scores", height=_height(shown))
 

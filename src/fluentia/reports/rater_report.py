@@ -6,6 +6,7 @@ import numpy as np
 
 from fluentia.raters import Consensus, Ratings, infer_scale
 from fluentia.raters.agreement import krippendorff_alpha, rater_statistics, without_leniency
+from fluentia.raters.levels import describe_scale, name_score
 from fluentia.raters.ratings import Indexes
 from fluentia.raters.validation import SweepPoint
 from fluentia.reports import rater_plots
@@ -28,6 +29,9 @@ def rater_report(
         rater_plots.score_distributions(ratings, shown),
         rater_plots.consensus_distribution(ratings, result, shown),
     ]
+    if result.levels:
+        counts = ([name, f"{result.levels.count(name):,}"] for name in ratings.levels)
+        parts.append(table(["Consensus level", "Recordings"], counts))
     if len(ratings) > len(ratings.ids):
         parts += [
             *_raters(ratings, result, shown),
@@ -42,8 +46,8 @@ def rater_report(
 
 
 def _summary(ratings: Ratings, result: Consensus, source: str) -> Iterator[Html]:
-    low, high = infer_scale(ratings)
-    facts = f"{counted(len(ratings), 'rating')} on a scale of {low:g} to {high:g}. Method: {result.method}."
+    scale = describe_scale(infer_scale(ratings), ratings.levels)
+    facts = f"{counted(len(ratings), 'rating')} on a scale of {scale}. Method: {result.method}."
     yield paragraph(f"{source}: {facts}" if source else facts)
     yield warning_box([*ratings.warnings, *result.warnings])
     yield tiles(
@@ -97,13 +101,20 @@ def _least_certain(ratings: Ratings, result: Consensus) -> Iterator[Html]:
     yield paragraph(
         "These have the largest standard error: few ratings, or more disagreement than leniency explains."
     )
+
+    def as_given(score: float) -> str:
+        return ratings.level(score) or f"{score:g}"
+
     rows = []
     for recording in np.argsort(-result.standard_errors, kind="stable")[:_RECORDINGS_LISTED]:
         given = [
-            f"{ratings.raters[ratings.rater_index[rating]]}: {ratings.scores[rating]:g}"
+            f"{ratings.raters[ratings.rater_index[rating]]}: {as_given(ratings.scores[rating])}"
             for rating in np.flatnonzero(ratings.id_index == recording)
         ]
-        figures = (number(result.scores[recording]), number(result.standard_errors[recording]))
+        figures = (
+            name_score(result.scores[recording], ratings.levels),
+            number(result.standard_errors[recording]),
+        )
         rows.append([ratings.ids[recording], *figures, listing(given)])
     yield table(["Recording", "Consensus", "Standard error", "Ratings"], rows, text_columns=(0, 3))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fluentia.raters.levels import describe_scale
 from fluentia.scoring.heads import Additive
 from fluentia.scoring.model import Model
 from fluentia.wording import counted
@@ -12,14 +13,15 @@ def model_card(model: Model, about: str = "") -> str:
 
 
 def _lines(model: Model, about: str) -> Iterator[str]:
-    facts, (low, high) = model.training, model.scale
+    facts = model.training
+    scale = describe_scale(model.scale, facts.get("levels", ()))
     if isinstance(model.head, Additive):
         kind = "a sum of one curve for each of these features"
     else:
         layers = ", ".join(map(str, model.front_end.layers))
         kind = f"an ensemble of feed-forward networks on encoder layers {layers} and these features"
     yield f"# {_plain(model.name)}\n"
-    yield f"A Fluentia model that scores spoken fluency from {low:g} to {high:g}. It is {kind}:"
+    yield f"A Fluentia model that scores spoken fluency from {scale}. It is {kind}:"
     yield ", ".join(f"`{name}`" for name in model.features.order) + ".\n"
     yield "| Trained on | |\n|---|---|"
     yield f"| Language | {model.front_end.language} |"
@@ -44,6 +46,8 @@ def _lines(model: Model, about: str) -> Iterator[str]:
     yield "\n## Limits\n"
     yield "The score and its interval hold for speakers, tasks and raters like those it was trained on."
     yield "It judges how fluently something is said, not whether it is right, relevant or well pronounced.\n"
+    if facts.get("levels"):
+        yield "Its levels are those that its raters gave, as far as fluency shows them: not a certificate.\n"
     if about:
         yield about.strip() + "\n"
 

@@ -10,6 +10,7 @@ from fluentia.cores import map_on_cores
 from fluentia.errors import AudioError, DataError, UsageError
 from fluentia.files import StrPath
 from fluentia.raters import Ratings, infer_scale, infer_step, read_ratings
+from fluentia.raters.levels import LEVEL_SCORES, describe_scale
 from fluentia.raters.panel import panel_mean, panel_median
 from fluentia.raters.ratings import Scale
 from fluentia.training.corpus import read_corpus
@@ -24,6 +25,7 @@ from fluentia.training.metrics import (
     measure_agreement,
 )
 from fluentia.training.recording import Corpus, Recording
+from fluentia.version import __version__
 from fluentia.wording import counted, listing
 
 if TYPE_CHECKING:
@@ -56,7 +58,10 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`groups[column][value]` is the agreement within one group. Only scored recordings count in it."""
+    """`groups[column][value]` is the agreement within one group. Only scored recordings count in it.
+
+    `levels` and `model_levels` list the CEFR levels of the ratings' and the model's scales, if they have any.
+    """
 
     model: str
     model_scale: Scale
@@ -71,6 +76,8 @@ class Evaluation:
     audio_without_ratings: tuple[str, ...]
     training_speakers: tuple[str, ...]
     warnings: tuple[str, ...]
+    levels: tuple[str, ...] = ()
+    model_levels: tuple[str, ...] = ()
 
     @property
     def scored_share(self) -> float:
@@ -98,10 +105,13 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "version": __version__,
             "model": self.model,
             "model_scale": list(self.model_scale),
             "scale": list(self.scale),
             "step": self.step,
+            "levels": list(self.levels),
+            "model_levels": list(self.model_levels),
             "recordings": len(self.outcomes),
             "scored": self.overall.recordings,
             "scored_share": self.scored_share,
@@ -130,14 +140,17 @@ def evaluate(
     resamples: int = DEFAULT_RESAMPLES,
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
+    encoding: str | None = None,
 ) -> Evaluation:
     """Score every rated recording, and compare with the panel, overall and by each column of `by`.
 
     `model` is a model folder, a ready `Scorer`, or None for the shipped model. `use_text` gives the
     scorer each recording's prompt. `progress` is called with the recordings done and their total.
+    `encoding` is that of any table that is not Unicode.
     """
-    corpus = source if isinstance(source, Corpus) else read_corpus(source)
-    matched = match_ratings(corpus, ratings if isinstance(ratings, Ratings) else read_ratings(ratings))
+    corpus = source if isinstance(source, Corpus) else read_corpus(source, encoding=encoding)
+    ratings = ratings if isinstance(ratings, Ratings) else read_ratings(ratings, encoding=encoding)
+    matched = match_ratings(corpus, ratings)
     by = [by] if isinstance(by, str) else by
     check_bootstrap(resamples, seed)
     for column in by:
@@ -164,6 +177,7 @@ def evaluate(
         predictions,
         model=scorer.model.name,
         model_scale=scorer.model.scale,
+        model_levels=_levels_of(scorer.model),
         was_trained_on=scorer.model.was_trained_on,
         by=by,
         resamples=resamples,
@@ -177,6 +191,7 @@ def evaluate_predictions(
     *,
     model: str,
     model_scale: Scale,
+    model_levels: Sequence[str] = (),
     was_trained_on: Callable[[str], bool] | None = None,
     by: Sequence[str] = (),
     resamples: int = DEFAULT_RESAMPLES,
@@ -187,15 +202,14 @@ def evaluate_predictions(
     if len(predictions) != len(recordings):
         raise UsageError(f"expected {len(recordings)} predictions, but got {len(predictions)}.")
     warnings = [*ratings.warnings, *matched.warnings]
-    scale, step = _scale_of(ratings, model_scale), infer_step(ratings)
-    if scale != tuple(model_scale):
+    step = infer_step(ratings)
+    scale = infer_scale(ratings) if ratings.levels or model_levels else _scale_of(ratings, model_scale)
+    # A level stands for one number everywhere, so B1 is B1 even between scales of different reach.
+    if not (ratings.levels and model_levels) and (
+        ratings.levels or model_levels or scale != tuple(model_scale)
+    ):
         predictions = [_rescale(prediction, model_scale, scale) for prediction in predictions]
-        warnings.append(
-            f"the model scores from {model_scale[0]:g} to {model_scale[1]:g} and the ratings run from "
-            f"{scale[0]:g} to {scale[1]:g}, so its scores were mapped end to end. That leaves the "
-            "correlations as they are; the other figures hold only if the two rubrics line up. If the "
-            "ratings' scale is another, pass --scale."
-        )
+        warnings.append(_scale_warning(model_scale, model_levels, scale, ratings.levels))
     columns = (panel_mean(ratings), panel_median(ratings), np.bincount(ratings.id_index))
     outcomes = tuple(map(Outcome, recordings, predictions, *(column.tolist() for column in columns)))
     scored = [outcome for outcome in outcomes if outcome.prediction.score is not None]
@@ -243,6 +257,8 @@ def evaluate_predictions(
         audio_without_ratings=matched.audio_without_ratings,
         training_speakers=seen,
         warnings=tuple(warnings),
+        levels=ratings.levels,
+        model_levels=tuple(model_levels),
     )
 
 
@@ -252,6 +268,32 @@ def _predict(scorer: "Scorer", recording: Recording, use_text: bool) -> Predicti
     except AudioError as error:
         return Prediction("error", reason=str(error))
     return Prediction(result.status, result.score, result.interval, result.reason)
+
+
+def _levels_of(model: object) -> tuple[str, ...]:
+    """Folders from before levels were read, and those written by hand, have none."""
+    levels = getattr(model, "training", {}).get("levels")
+    return (
+        tuple(str(name) for name in levels if str(name) in LEVEL_SCORES) if isinstance(levels, list) else ()
+    )
+
+
+def _scale_warning(
+    model_scale: Scale, model_levels: Sequence[str], scale: Scale, levels: Sequence[str]
+) -> str:
+    if levels:
+        advice = "The two are on different scales: for results in levels, train a model on such ratings."
+    elif model_levels:
+        advice = (
+            "The two are on different scales. If the ratings' numbers stand for levels, pass --scale A1-C2."
+        )
+    else:
+        advice = "If the ratings' scale is another, pass --scale."
+    return (
+        f"the model scores from {describe_scale(model_scale, model_levels)} and the ratings run from "
+        f"{describe_scale(scale, levels)}, so its scores were mapped end to end. That leaves the "
+        f"correlations as they are; the other figures hold only if the two rubrics line up. {advice}"
+    )
 
 
 def _scale_of(ratings: Ratings, model_scale: Scale) -> Scale:

@@ -7,11 +7,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from fluentia.errors import DataError
+from fluentia.raters.moodle import participant_number
 from fluentia.raters.ratings import Ratings
+from fluentia.raters.reading import doubts_in
 from fluentia.training.recording import Corpus, Recording, without_extension
 from fluentia.wording import counted, listing
 
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(\.0)?")
+# Moodle names a submission's folder, or the start of its file, "Full Name_123_assignsubmission_file_".
+_SUBMISSION = re.compile(r"([^/]*)_([0-9]+)_assignsubmission_")
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,15 @@ class Matched:
 def match_ratings(corpus: Corpus, ratings: Ratings) -> Matched:
     """Match each rated id to a recording's id, or else to its path or file name, with or without extension.
 
+    The rows of a Moodle worksheet match its downloaded submissions, by participant number or full name.
     Ids that are still left over may differ in case, folder or leading zeros, if that leaves no doubt.
     """
     warnings = list(corpus.warnings)
     rated_as: dict[int, str] = {}  # the position of a recording → its id in the ratings
-    left = _match_exactly(corpus.recordings, ratings.ids, rated_as, warnings)
+    left, ambiguous = _match_exactly(corpus.recordings, ratings.ids, rated_as)
+    unclear = f"left out ids that fit several files; add the folder or extension: {listing(ambiguous)}."
+    if ambiguous:
+        warnings.append(unclear)
     for difference, key in (("case or folder", _file_key), ("leading zeros", _number_key)):
         pairs = _match_loosely(corpus.recordings, left, rated_as, key)
         if pairs:
@@ -50,6 +58,7 @@ def match_ratings(corpus: Corpus, ratings: Ratings) -> Matched:
         raise DataError(
             f"no rated id matches a recording of {corpus.source}. The ratings have "
             f"{listing(ratings.ids, limit=3)}; the recordings are {listing(all_ids, limit=3)}."
+            f"{f' Note: {unclear}' if ambiguous else ''}{doubts_in((*ratings.warnings, *corpus.warnings))}"
         )
     positions = sorted(rated_as)
     recordings = tuple(corpus.recordings[position] for position in positions)
@@ -68,13 +77,17 @@ def match_ratings(corpus: Corpus, ratings: Ratings) -> Matched:
 
 
 def _match_exactly(
-    recordings: Sequence[Recording], names: Iterable[str], rated_as: dict[int, str], warnings: list[str]
-) -> list[str]:
-    """Fill `rated_as`, and return the names that fit no recording."""
+    recordings: Sequence[Recording], names: Iterable[str], rated_as: dict[int, str]
+) -> tuple[list[str], list[str]]:
+    """Fill `rated_as`, and return the names that fit no recording, and those that fit several."""
     by_id = {_plain(recording.id): position for position, recording in enumerate(recordings)}
     by_path: defaultdict[str, set[int]] = defaultdict(set)
+    by_submitter: defaultdict[str, set[int]] = defaultdict(set)
     for position, recording in enumerate(recordings):
         parts = _plain(recording.path.as_posix()).split("/")
+        if submission := next(filter(None, map(_SUBMISSION.match, reversed(parts))), None):
+            for key in submission.groups():
+                by_submitter[key.replace("_", " ").casefold()].add(position)
         for name in ("/".join(parts[start:]) for start in range(len(parts))):
             by_path[name].add(position)
             by_path[without_extension(name)].add(position)
@@ -85,6 +98,7 @@ def _match_exactly(
         bare = without_extension(plain)
         found = {by_id[plain]} if plain in by_id else by_path.get(plain) or by_path.get(bare, set())
         found = found or ({by_id[bare]} if bare in by_id else set())
+        found = found or by_submitter.get(participant_number(plain) or plain.casefold(), set())
         if not found:
             left.append(name)
         elif len(found) > 1:
@@ -92,11 +106,7 @@ def _match_exactly(
         elif (other := rated_as.setdefault(min(found), name)) != name:
             path = recordings[min(found)].path
             raise DataError(f"the rated ids {other!r} and {name!r} both name {path}. Spell them alike.")
-    if ambiguous:
-        warnings.append(
-            f"left out ids that fit several files; add the folder or extension: {listing(ambiguous)}."
-        )
-    return left
+    return left, ambiguous
 
 
 def _match_loosely(

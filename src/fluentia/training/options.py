@@ -45,7 +45,7 @@ class TrainingOptions:
     seed: int = 0
     cache: StrPath | None = None
     name: str | None = None
-    rubric: Mapping[float, str] | None = None
+    rubric: Mapping[float, str] | Mapping[str, str] | None = None
     about: str = ""
     unlabelled: StrPath | None = None
     self_training: SelfTraining = DISCRIMINATIVE
@@ -60,6 +60,8 @@ def check_options(options: TrainingOptions, folder: Path, overwrite: bool) -> No
     for name, least, most in (("copies", 0, 20), ("folds", 2, 20), ("seed", 0, 2**32 - 1)):
         if not least <= getattr(options, name) <= most:
             raise UsageError(f"expected {name} from {least} to {most}, received {getattr(options, name)}")
+    if folder.is_symlink():  # a real path ends in a link only if the links form a loop
+        raise UsageError(f"{folder} is a loop of links. Give the name of a folder for the model")
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Give the name of a folder for the model")
     present = {
@@ -79,7 +81,7 @@ def front_end_settings(options: TrainingOptions) -> FrontEndSettings:
     language = language_code(options.language)
     asr = options.asr or recogniser_for(language, DEFAULT_ASR)
     if Path(asr).is_dir():
-        asr = str(Path(asr).resolve())
+        asr = os.path.realpath(asr)
     top = encoder_layer_count(asr)
     layers = np.linspace(lower_depth(top), top, _SUMMARY_LAYERS).round().astype(int)
     return FrontEndSettings(asr, language, tuple(sorted(set(layers.tolist()))))

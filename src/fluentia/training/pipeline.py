@@ -1,6 +1,7 @@
 """`train`: from recordings and ratings to a model folder."""
 
 import logging
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 
 from fluentia.audio import Floats
 from fluentia.errors import DataError, UsageError
-from fluentia.files import StrPath, atomic_path
+from fluentia.files import StrPath, atomic_folder
 from fluentia.raters import Ratings, read_ratings
 from fluentia.scoring.model import (
     CARD_FILE,
@@ -30,6 +31,7 @@ from fluentia.training.options import TrainingOptions, check_options, front_end_
 from fluentia.training.recording import Corpus, Recording
 from fluentia.training.targets import Targets
 from fluentia.training.validation import validation_figures
+from fluentia.version import __version__
 from fluentia.wording import counted, listing
 
 logger = logging.getLogger(__name__)
@@ -52,30 +54,26 @@ def train(
     prosody: StrPath | Ratings | None = None,
     overwrite: bool = False,
     progress: bool = False,
+    encoding: str | None = None,
 ) -> Trained:
     """Train a model on a folder, manifest or Kaldi directory, and write it to the folder `output`.
 
-    `prosody` holds ratings for a second score. After an interruption, the same call goes on from the cache.
+    `prosody` holds ratings for a second score, and `encoding` is that of any table that is not Unicode.
+    After an interruption, the same call goes on from the cache.
     """
-    options, folder = options or TrainingOptions(), Path(output).resolve()
+    options, folder = options or TrainingOptions(), Path(os.path.realpath(output))
     check_options(options, folder, overwrite)
-    corpus = source if isinstance(source, Corpus) else read_corpus(source)
+    corpus = source if isinstance(source, Corpus) else read_corpus(source, encoding=encoding)
     warnings: list[str] = []
-    tables = [ratings if isinstance(ratings, Ratings) else read_ratings(ratings)]
-    if isinstance(prosody, Ratings):
-        tables.append(prosody)
-    elif prosody is not None:
-        tables.append(read_ratings(prosody, aspect="prosody"))
-    aspects = [
-        Targets.from_ratings(corpus, table, method=options.method, seed=options.seed) for table in tables
-    ]
-    for warning in (warning for aspect in aspects for warning in aspect.warnings):
-        _warn(warnings, warning)
-    low, high = aspects[0].scale
-    if outside := [f"{lowest:g}" for lowest in options.rubric or () if not lowest <= high]:
-        raise UsageError(
-            f"the scale runs from {low:g} to {high:g}, so no band can start at {listing(outside)}"
-        )
+    aspects = []
+    for aspect, given in (("fluency", ratings), ("prosody", prosody)):
+        if given is None:
+            continue
+        table = given if isinstance(given, Ratings) else read_ratings(given, aspect=aspect, encoding=encoding)
+        _warn(warnings, *table.warnings, *corpus.warnings)  # first, since they may explain a failure to match
+        aspects.append(Targets.from_ratings(corpus, table, method=options.method, seed=options.seed))
+        _warn(warnings, *aspects[-1].warnings)
+    rubric = aspects[0].rubric(options.rubric)
     rated = [recording for recording in corpus.recordings if recording.id in aspects[0].by_id]
     if unnamed := sum(recording.speaker is None for recording in rated):
         _warn(
@@ -84,7 +82,7 @@ def train(
             "If people speak more than once, the validation reads too high and the interval is too narrow. "
             "Give a manifest with a `speaker` column.",
         )
-    unrated = _unrated(options.unlabelled, rated, warnings) if options.unlabelled is not None else []
+    unrated = [] if options.unlabelled is None else _unrated(options.unlabelled, rated, encoding, warnings)
     settings = front_end_settings(options)
     starts = starting_models(options, settings, len(rated))
     cache = Path(options.cache) if options.cache else None
@@ -123,10 +121,12 @@ def train(
         if options.features_only
         else calibration.reading_weights(readings, truth, scores, folds),
         fluent_ranges=calibration.fluent_ranges([example.features for example in clean], truth),
-        rubric=sorted((options.rubric or {}).items(), reverse=True),
+        rubric=rubric,
         speaker_hashes=sorted(map(speaker_hash, named)),
     )
     facts = {
+        "version": __version__,
+        "levels": list(aspects[0].levels),
         "recordings": len(recordings),
         "speakers": len(set(speakers)),
         "speech_hours": round(sum(example.features["duration_s"] for example in clean) / 3600, 3),
@@ -146,8 +146,7 @@ def train(
         plain = replace(plain, front_end=replace(settings, coarse=True), familiar=heads.familiar)
         model = replace(model, fast=_with_head(plain, heads.fast, truth))
     model = replace(model, training=facts)
-    with atomic_path(folder, replace_folder=overwrite) as draft:
-        draft.mkdir()
+    with atomic_folder(folder, replace=overwrite) as draft:
         model.write(draft)
         (draft / CARD_FILE).write_text(model_card(model, options.about), encoding="utf-8")
     held_out = {
@@ -157,20 +156,22 @@ def train(
     return Trained(model, held_out, gathered.excluded, tuple(warnings))
 
 
-def _warn(warnings: list[str], warning: str) -> None:
+def _warn(warnings: list[str], *found: str) -> None:
     """Logged at once, since the user may want to stop a long run and mend the corpus."""
-    if warning not in warnings:
-        warnings.append(warning)
-        logger.warning("fluentia: warning: %s", warning)
+    for warning in found:
+        if warning not in warnings:
+            warnings.append(warning)
+            logger.warning("fluentia: warning: %s", warning)
 
 
-def _unrated(source: StrPath, rated: list[Recording], warnings: list[str]) -> list[Recording]:
+def _unrated(
+    source: StrPath, rated: list[Recording], encoding: str | None, warnings: list[str]
+) -> list[Recording]:
     """The folder may hold the rated recordings too."""
-    corpus = read_corpus(source)
-    for warning in corpus.warnings:
-        _warn(warnings, warning)
-    known = {recording.path.resolve() for recording in rated}
-    if unrated := [recording for recording in corpus.recordings if recording.path.resolve() not in known]:
+    corpus = read_corpus(source, encoding=encoding)
+    _warn(warnings, *corpus.warnings)
+    known = {os.path.realpath(recording.path) for recording in rated}
+    if unrated := [each for each in corpus.recordings if os.path.realpath(each.path) not in known]:
         return unrated
     raise DataError(f"every recording in {source} has a rating, so there is nothing to self-train on.")
 

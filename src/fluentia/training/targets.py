@@ -1,13 +1,14 @@
 """What a network should say of each recording, from the panel's ratings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fluentia.audio import Floats
-from fluentia.errors import DataError
+from fluentia.errors import DataError, UsageError
 from fluentia.raters import Ratings, consensus, infer_scale
+from fluentia.raters.levels import LEVEL_SCORES, describe_scale, level_bands, parse_level
 from fluentia.scoring.heads import TOP
 from fluentia.scoring.model import Scale
 from fluentia.training.matching import match_ratings
@@ -23,6 +24,7 @@ class Targets:
     method: str
     raters: int
     warnings: tuple[str, ...]
+    levels: tuple[str, ...] = ()
 
     @classmethod
     def from_ratings(cls, corpus: Corpus, ratings: Ratings, *, method: str, seed: int) -> "Targets":
@@ -32,7 +34,34 @@ class Targets:
         if np.ptp(agreed.scores) < 1e-9:
             raise DataError("every recording has the same score, so there is nothing to learn.")
         targets = dict(zip(agreed.ids, agreed.scores.tolist(), strict=True))
-        return cls(targets, infer_scale(ratings), agreed.method, len(matched.ratings.raters), warnings)
+        return cls(
+            targets,
+            infer_scale(ratings),
+            agreed.method,
+            len(matched.ratings.raters),
+            warnings,
+            ratings.levels,
+        )
+
+    def rubric(self, bands: Mapping[float, str] | Mapping[str, str] | None) -> list[tuple[float, str]]:
+        """The user's bands, highest first. With none, a scale of levels gives a band for each level."""
+        if not bands:
+            return [(lowest, name) for name, lowest in reversed(level_bands(self.levels).items())]
+        return sorted(((self._lowest(start), meaning) for start, meaning in bands.items()), reverse=True)
+
+    def _lowest(self, start: float | str) -> float:
+        """A band that starts at B1 takes in every score that is nearest to B1."""
+        if isinstance(start, str):
+            lowest_of = {LEVEL_SCORES[name]: lowest for name, lowest in level_bands(self.levels).items()}
+            if (level := parse_level(start)) is not None and level in lowest_of:
+                return lowest_of[level]
+        elif start <= self.scale[1]:
+            return start
+        raise UsageError(
+            f"the scale runs from {describe_scale(self.scale, self.levels)}, so no band can start at "
+            + (start if isinstance(start, str) else f"{start:g}")
+            + (f". Its levels are {', '.join(self.levels)}" if self.levels else "")
+        )
 
     def on_head_scale(self, recordings: Sequence[Recording]) -> Floats:
         low, high = self.scale

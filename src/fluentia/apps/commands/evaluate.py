@@ -3,18 +3,20 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from fluentia.apps.commands.rating_options import add_rating_options, print_warnings, read_rating_options
 from fluentia.devices import DEVICES
+from fluentia.errors import FluentiaError
 from fluentia.files import write_text
+from fluentia.raters.levels import describe_scale
 from fluentia.reports.evaluation_report import evaluation_report
 from fluentia.reports.evaluation_tables import (
-    PREDICTION_COLUMNS,
     Rows,
     group_rows,
     overall_rows,
+    prediction_columns,
     prediction_rows,
 )
 from fluentia.tables import refuse_overwrite, separator_for, write_table
@@ -44,16 +46,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    corpus = read_corpus(args.source)
+    corpus = read_corpus(args.source, encoding=args.encoding)
+    print_warnings(corpus.warnings)
     model_files = sorted(args.model.glob("*")) if args.model else []
     refuse_overwrite(
         [args.output, args.report, args.predictions], inputs=[args.ratings, *corpus.files, *model_files]
     )
     if args.predictions:
         separator_for(args.predictions)
+    ratings = read_rating_options(args.ratings, args)
+    print_warnings(ratings.warnings)
     evaluation = evaluate(
         corpus,
-        read_rating_options(args.ratings, args),
+        ratings,
         model=args.model,
         language=args.language,
         device=args.device,
@@ -63,16 +68,34 @@ def run(args: argparse.Namespace) -> int:
         seed=args.seed,
         progress=_show_progress,
     )
-    print_warnings(evaluation.warnings)
-    document = evaluation.to_dict()
-    print(json.dumps(document) if args.json else "\n".join(_summary(evaluation)))
-    if args.output:
-        write_text(args.output, json.dumps(document, indent=2) + "\n")
-    if args.predictions:
-        write_table(args.predictions, PREDICTION_COLUMNS, prediction_rows(evaluation))
-    if args.report:
-        write_text(args.report, evaluation_report(evaluation))
-    return int(any(outcome.prediction.status == "error" for outcome in evaluation.outcomes))
+    failures = _write_files(evaluation, args)  # first, since a closed pipe ends the command
+    print_warnings(text for text in evaluation.warnings if text not in (*corpus.warnings, *ratings.warnings))
+    for failure in failures:
+        print(f"fluentia: {failure}", file=sys.stderr)
+    print(json.dumps(evaluation.to_dict()) if args.json else "\n".join(_summary(evaluation)))
+    return int(bool(failures) or any(outcome.prediction.status == "error" for outcome in evaluation.outcomes))
+
+
+def _write_files(evaluation: Evaluation, args: argparse.Namespace) -> list[str]:
+    """Why each file could not be written. Scoring took long, so one failure does not cost the other files."""
+    writers: list[tuple[Path | None, Callable[[Path], object]]] = [
+        (args.output, lambda path: write_text(path, json.dumps(evaluation.to_dict(), indent=2) + "\n")),
+        (
+            args.predictions,
+            lambda path: write_table(path, prediction_columns(evaluation), prediction_rows(evaluation)),
+        ),
+        (args.report, lambda path: write_text(path, evaluation_report(evaluation))),
+    ]
+    failures = []
+    for path, write in writers:
+        try:
+            if path:
+                write(path)
+        except (FluentiaError, OSError) as error:
+            failures.append(
+                str(error) if isinstance(error, FluentiaError) else f"cannot write {path}: {error}"
+            )
+    return failures
 
 
 def _show_progress(done: int, total: int) -> None:
@@ -84,8 +107,8 @@ def _show_progress(done: int, total: int) -> None:
 
 
 def _summary(evaluation: Evaluation) -> Iterator[str]:
-    overall, (low, high) = evaluation.overall, evaluation.scale
-    yield f"Model {evaluation.model}, on a scale of {low:g} to {high:g}"
+    overall = evaluation.overall
+    yield f"Model {evaluation.model}, on a scale of {describe_scale(evaluation.scale, evaluation.levels)}"
     yield (
         f"Scored {overall.recordings:,} of {counted(len(evaluation.outcomes), 'rated recording')} "
         f"({evaluation.scored_share:.1%}), by {counted(overall.speakers, 'speaker')}"

@@ -4,9 +4,10 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
-from fluentia.apps.commands.rating_options import add_rating_options, read_rating_options
+from fluentia.apps.commands.rating_options import add_rating_options, print_warnings, read_rating_options
 from fluentia.devices import DEVICES
 from fluentia.raters import METHODS
+from fluentia.raters.levels import describe_scale, parse_level
 from fluentia.tables import read_text
 from fluentia.training.options import TrainingOptions
 from fluentia.training.pipeline import train
@@ -45,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_band,
         action="append",
         metavar="LOWEST=MEANING",
-        help="a band of the rubric; repeatable",
+        help="a band of the rubric, such as 4=fluent or B1=independent; repeatable",
     )
     add("--about", dest="about_file", type=Path, metavar="FILE", help="Markdown to add to the model card")
     add_rating_options(parser)
@@ -54,7 +55,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     args.rubric = dict(args.band or ())
-    args.about = read_text(args.about_file) if args.about_file else ""
+    warnings: list[str] = []
+    if args.about_file:
+        args.about = read_text(args.about_file, encoding=args.encoding, warnings=warnings)
+    print_warnings(warnings)
     trained = train(
         args.source,
         read_rating_options(args.ratings, args),
@@ -63,12 +67,14 @@ def run(args: argparse.Namespace) -> int:
         prosody=args.prosody,
         overwrite=args.overwrite,
         progress=True,
+        encoding=args.encoding,
     )
     model, facts = trained.model, trained.model.training
+    scale = describe_scale(model.scale, facts["levels"])
     print(
         f"Trained {model.name} from {facts['start'] or 'scratch'} "
         f"on {counted(facts['recordings'], 'recording')} by "
-        f"{counted(facts['speakers'], 'speaker')}, on a scale of {model.scale[0]:g} to {model.scale[1]:g}."
+        f"{counted(facts['speakers'], 'speaker')}, on a scale of {scale}."
     )
     print("On held-out speakers:")
     for name, value in facts["validation"].items():
@@ -77,11 +83,13 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _band(text: str) -> tuple[float, str]:
+def _band(text: str) -> tuple[float | str, str]:
     lowest, _, meaning = text.partition("=")
     try:
         if meaning.strip():
-            return float(lowest), meaning.strip()
+            return float(lowest) if parse_level(lowest) is None else lowest.strip(), meaning.strip()
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"expected a score and its meaning, such as 4=fluent, but got {text!r}")
+    raise argparse.ArgumentTypeError(
+        f"expected a score or level and its meaning, such as 4=fluent or B1=independent, but got {text!r}"
+    )
