@@ -107,6 +107,11 @@ def test_a_rater_who_submits_twice(read, form, again):
     assert cells(read(changed, average_repeats=True)) == {**EXPECTED, ("rec01", "Anne"): 3.5}
 
 
+@pytest.mark.parametrize("name", ["anne", "Anne.", "\N{FULLWIDTH LATIN CAPITAL LETTER A}nne"])
+def test_a_name_typed_another_way_is_one_rater(read, name):
+    assert cells(read(LONG.replace("Anne,rec02", f"{name},rec02"))) == EXPECTED
+
+
 def test_raters_can_be_chosen_from_a_grid(read):
     assert read(GRID, raters=["Anne", "sofia"]).raters == ("Anne", "Sofia")
 

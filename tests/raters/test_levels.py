@@ -76,6 +76,11 @@ def test_a_mix_of_numbers_and_levels_is_named(table):
     assert read_ratings(path, raters=["Sofia"]).scores.tolist() == [3, 2]
 
 
+def test_a_raters_levels_are_not_taken_for_ids(table):
+    with pytest.raises(DataError, match="no column of recording ids"):
+        read_ratings(table("Anne,Marc\nA2,B1\nB2,B2\nC1,B2\n"))
+
+
 def test_a_mistyped_level_is_placed(table):
     with pytest.raises(DataError, match=r"not a CEFR level: 'B3' .*row 3, column B"):
         read_ratings(table(PANEL.replace("B1", "B3")))

@@ -169,14 +169,10 @@ def _find_ids(table: RatingTable, warnings: list[str]) -> int:
     worded = [column for column in filled if table.share(column, parse_number) < 0.5]
     if len(worded) >= len(filled) - (filled[0] not in worded):
         # Codes such as A1 and B2 can be ids, but where no rating is a number, the levels are the ratings.
-        unscored = [column for column in worded if not table.holds_scores(column)]
-        worded = unscored or [column for column in worded if column == filled[0]]
+        worded = [column for column in worded if not table.holds_scores(column)]
     first = max(worded, key=lambda column: len(set(table.column(column)))) if worded else filled[0]
-    if (
-        not worded
-        and 2 * len(set(table.column(first))) <= len(table.rows)
-        and table.find(*SCORE_NAMES) is None
-    ):
+    repeats = 2 * len(set(table.column(first))) <= len(table.rows)
+    if not worded and (table.share(first, parse_level) or (repeats and table.find(*SCORE_NAMES) is None)):
         raise DataError(f"{table.source} has no column of recording ids. Name one `id`, or pass --id-column.")
     warnings.append(f"took the ids from {table.column_label(first)}; --id-column picks another.")
     return first

@@ -4,10 +4,10 @@ A form's columns are named by its questions. Either one question asks which reco
 recording has a question of its own, which in a grid reads "Rate the fluency [rec01]".
 """
 
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from fluentia.errors import DataError
 from fluentia.raters.columns import (
@@ -306,11 +306,16 @@ def _recording_names(titles: list[str], aspect: str) -> list[str]:
     if len(titles) < 2 or not all("?" in t or _mentions(t, aspect) or len(t.split()) > 2 for t in titles):
         return titles
     split = [[word for part in title.split() if (word := part.strip(_AROUND_A_NAME))] for title in titles]
-    start = len(os.path.commonprefix(split))
-    end = len(os.path.commonprefix([words[start:][::-1] for words in split]))
+    start = _shared_words(split)
+    end = _shared_words([words[start:][::-1] for words in split])
     if start and all(words[start:] and words[start].isdigit() for words in split):
         start -= _has_word(split[0][start - 1], _RECORDING_WORDS)  # "recording 1"
     return [" ".join(words[start : len(words) - end]).rstrip(".") for words in split]
+
+
+def _shared_words(titles: list[list[str]]) -> int:
+    """How many words all titles start with."""
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*titles, strict=False))))
 
 
 def _pairs(table: RatingTable, first: int, second: int) -> int:

@@ -23,7 +23,7 @@ _LEVEL = re.compile(r"([abc][12])(\+|plus|\.[12]|-|)")
 _BELOW_A1 = re.compile(r"(?:pr[eé]-?|below|<)a1|a0")
 _TWO_LEVELS = re.compile(r"([abc][12]\+?)[/-]([abc][12]\+?)")
 # Cyrillic keyboards give letters that look the same, and word processors other dashes.
-_LOOKALIKES = str.maketrans("авс–—−‐,", "abc----.", " ")
+_LOOKALIKES = str.maketrans("авс–—−\N{HYPHEN},", "abc----.", " ")
 # A form's choice, such as "4 - fluent" or "B1 (threshold)". "3 - maybe 4" ends in a second score.
 _LABELLED = re.compile(r"(.{1,8}?)(?:\s+[-–—]\s*|[-–—.]\s+|\s*[:=(]\s*)[^\W\d_].*[^\d)+]\)?", re.DOTALL)
 

@@ -1,5 +1,6 @@
 """Reading ratings from a table of any layout, or from scores-detail.json."""
 
+import unicodedata
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -172,9 +173,12 @@ def _score_cells(table: RatingTable, layout: Layout, warnings: list[str]) -> Sco
 
 
 def _one_spelling(raters: list[str], source: str, warnings: list[str]) -> list[str]:
-    """Merge names that differ only in case, as they do when typed row by row."""
+    """Merge names that differ only in case, width or a last full stop, as they do when typed row by row."""
     first_spelling: dict[str, str] = {}
-    spelling = {name: first_spelling.setdefault(name.casefold(), name) for name in dict.fromkeys(raters)}
+    spelling = {
+        name: first_spelling.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        for name in dict.fromkeys(raters)
+    }
     if merged := [f"{name} as {kept}" for name, kept in spelling.items() if name != kept]:
         warnings.append(f"{source}: read the rater {listing(merged)}.")
     return [spelling[name] for name in raters]
