@@ -13,10 +13,10 @@ from markdown_table import show
 from speechocean import read_split, split_ratings
 
 from fluentia import Assessment, Scorer
-from fluentia.cores import map_on_cores
-from fluentia.training.evaluation import Evaluation, Prediction, evaluate_predictions
-from fluentia.training.matching import Matched, match_ratings
-from fluentia.training.metrics import Agreement, Estimate
+from fluentia.core.threads import map_on_cores
+from fluentia.data.matching import Matched, match_ratings
+from fluentia.evaluation.agreement import Agreement, Estimate
+from fluentia.evaluation.run import Evaluation, Prediction, evaluate_predictions
 
 
 def shown(estimate: Estimate) -> str:

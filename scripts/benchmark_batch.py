@@ -20,10 +20,9 @@ from processes import FLUENTIA, run_process
 
 from fluentia import Scorer
 from fluentia.apps.batch.journal import journal_path, open_journal
-from fluentia.apps.batch.tasks import list_tasks
-from fluentia.apps.batch.worker import Worker
-from fluentia.cores import usable_cores
-from fluentia.training.corpus import read_corpus
+from fluentia.apps.batch.worker import Worker, list_tasks
+from fluentia.core.threads import usable_cores
+from fluentia.data.corpus import read_corpus
 
 SPEECH = Path(__file__).parents[1] / "tests" / "data" / "sentence.opus"
 FILES_A_FOLDER = 100

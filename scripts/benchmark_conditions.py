@@ -18,9 +18,9 @@ from scipy import signal
 from fluentia import Assessment, Scorer
 from fluentia.audio import SAMPLE_RATE, Samples
 from fluentia.audio.decode import load_audio
-from fluentia.cores import map_on_cores
-from fluentia.training.conditions import change_tempo, through_codec
-from fluentia.training.corpus import read_corpus
+from fluentia.core.threads import map_on_cores
+from fluentia.data.corpus import read_corpus
+from fluentia.training.augmentation.degradation import change_tempo, through_codec
 
 SAME_LIMITS = {
     "3 s of silence before and after": 0.1,

@@ -17,7 +17,7 @@ from speechocean import spread_sample
 from fluentia import Assessment, Scorer
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
-from fluentia.cores import map_on_cores, usable_cores
+from fluentia.core.threads import map_on_cores, usable_cores
 
 
 def score_all(scorer: Scorer, paths: list[Path]) -> tuple[list[Assessment], float]:

@@ -30,11 +30,17 @@ from intent_measures import (
 from markdown_table import show
 from rebuild_phoneme_encoder import SHIPPED_OPTIONS, read_lines
 
-from fluentia.files import write_text
+from fluentia.core.files import write_text
 from fluentia.tables import read_table
-from fluentia.text.intents import Example, IntentOptions, PretrainingOptions, pretrain_encoder, read_examples
-from fluentia.text.intents.finetuning import fine_tune
-from fluentia.text.intents.words import split_sentences
+from fluentia.text_models.intents import (
+    Example,
+    IntentOptions,
+    PretrainingOptions,
+    pretrain_encoder,
+    read_examples,
+)
+from fluentia.text_models.intents.finetuning import fine_tune
+from fluentia.text_models.intents.words import split_sentences
 
 SEEDS = (0, 1, 2)
 UNRELATED_COUNT = 500

@@ -15,7 +15,7 @@ from markdown_table import show
 from fluentia import Scorer
 from fluentia.audio import SAMPLE_RATE, Samples
 from fluentia.audio.decode import load_audio
-from fluentia.training.corpus import read_corpus
+from fluentia.data.corpus import read_corpus
 
 PIECE_S, MOST_PIECES = 6, 20
 

@@ -19,7 +19,7 @@ from fluentia import Assessment, Scorer
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
 from fluentia.features.timeline import PAUSE_S, Span, Word
-from fluentia.training.conditions import add_noise
+from fluentia.training.augmentation.degradation import add_noise
 
 SCORED_PAUSE_S = 0.3
 OVERLAP_S = 0.1

@@ -15,11 +15,11 @@ from pathlib import Path
 from markdown_table import show
 from punctuation_meetings import as_spoken, read_turns, single_sentences, tidied
 
-from fluentia.cores import map_on_cores, usable_cores
-from fluentia.text.punctuation import Punctuator, PunctuatorOptions
-from fluentia.text.punctuation.corpus import read_labelled
-from fluentia.text.punctuation.metrics import accuracies, confusion
-from fluentia.text.punctuation.windows import word_logits
+from fluentia.core.threads import map_on_cores, usable_cores
+from fluentia.text_models.punctuation import Punctuator, PunctuatorOptions
+from fluentia.text_models.punctuation.corpus import read_labelled
+from fluentia.text_models.punctuation.evaluation import accuracies, confusion
+from fluentia.text_models.punctuation.pieces import word_logits
 
 LONG_WORDS, SHORT_WORDS = 2000, 10
 
@@ -51,7 +51,7 @@ def accuracy(data: Path, model: str | None) -> None:
 def speed(data: Path, model: str | None) -> None:
     import torch
 
-    from fluentia.text.punctuation.tagger import Tagger, load_pretrained
+    from fluentia.text_models.punctuation.tagger import Tagger, load_pretrained
 
     words = read_labelled(data / "iwslt_test2011.tsv").words
     pretrained = load_pretrained(PunctuatorOptions().encoder)

@@ -19,8 +19,8 @@ import numpy as np
 from benchmark_batch import make_corpus
 from markdown_table import show
 
-from fluentia.cores import usable_cores
-from fluentia.training.corpus import read_corpus
+from fluentia.core.threads import usable_cores
+from fluentia.data.corpus import read_corpus
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from servers import Client, running_server

@@ -15,7 +15,7 @@ from markdown_table import show
 from speechocean import read_split, split_ratings
 
 from fluentia import Scorer, TrainingOptions, train
-from fluentia.cores import map_on_cores
+from fluentia.core.threads import map_on_cores
 from fluentia.raters import Ratings
 from fluentia.raters.panel import panel_mean
 

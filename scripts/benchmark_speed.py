@@ -25,11 +25,11 @@ from speechocean import spread_sample
 
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
-from fluentia.cores import usable_cores
-from fluentia.files import atomic_folder, cache_dir
+from fluentia.core.files import atomic_folder, cache_dir
+from fluentia.core.threads import usable_cores
+from fluentia.data.recording import Recording
 from fluentia.scoring.model import load_model
 from fluentia.text.spoken import spoken_words
-from fluentia.training.recording import Recording
 
 COLD_RUNS = 5
 LONG_S = 600
@@ -42,7 +42,15 @@ def peer_command() -> list[object]:
         with atomic_folder(folder) as draft:
             run_process(
                 *(sys.executable, "-m", "ctranslate2.converters.transformers", "--model", asr),
-                *("--force", "--output_dir", draft, "--quantization", "int8", "--copy_files", "tokenizer.json"),
+                *(
+                    "--force",
+                    "--output_dir",
+                    draft,
+                    "--quantization",
+                    "int8",
+                    "--copy_files",
+                    "tokenizer.json",
+                ),
             )
     return [sys.executable, Path(__file__).with_name("peer.py"), folder, usable_cores()]
 

@@ -14,14 +14,13 @@ import numpy as np
 from markdown_table import show
 from speechocean import read_split, split_ratings
 
+from fluentia.core.self_training import DISCRIMINATIVE, PLAIN
+from fluentia.data.recording import Corpus
 from fluentia.scoring.model import load_model
-from fluentia.self_training import DISCRIMINATIVE, PLAIN
 from fluentia.training.batches import Examples, speaker_folds
-from fluentia.training.extraction import Extractor
+from fluentia.training.dataset import Extractor, Gathered, gather, speaker_of
 from fluentia.training.fitting import EnsembleFitter, predict
-from fluentia.training.gathering import Gathered, gather, speaker_of
 from fluentia.training.options import TrainingOptions
-from fluentia.training.recording import Corpus
 from fluentia.training.targets import Targets
 
 RATED_SHARE = 0.1

@@ -18,11 +18,11 @@ from pathlib import Path
 import numpy as np
 from markdown_table import show
 
-from fluentia.files import write_text
-from fluentia.self_training import DISCRIMINATIVE, PLAIN, SUPERVISED, SelfTraining, self_train
-from fluentia.text.punctuation import PunctuatorOptions
-from fluentia.text.punctuation.corpus import read_labelled
-from fluentia.text.punctuation.metrics import accuracies, confusion
+from fluentia.core.files import write_text
+from fluentia.core.self_training import DISCRIMINATIVE, PLAIN, SUPERVISED, SelfTraining, self_train
+from fluentia.text_models.punctuation import PunctuatorOptions
+from fluentia.text_models.punctuation.corpus import read_labelled
+from fluentia.text_models.punctuation.evaluation import accuracies, confusion
 
 TESTS = ("test2011", "test2011asr")
 METHODS = {"supervised": SUPERVISED, "plain": PLAIN, "discriminative": DISCRIMINATIVE}
@@ -30,8 +30,8 @@ BLOCK_WORDS, RESAMPLES = 100, 2000  # of the bootstrap
 
 
 def run(args: argparse.Namespace) -> None:
-    from fluentia.text.punctuation.fitting import Fitter
-    from fluentia.text.punctuation.tagger import load_pretrained
+    from fluentia.text_models.punctuation.fitting import Fitter
+    from fluentia.text_models.punctuation.tagger import load_pretrained
 
     talks = read_labelled(args.data / "ted_train.tsv.gz")
     cut = args.labelled_words

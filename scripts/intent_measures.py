@@ -7,10 +7,11 @@ from statistics import mean
 
 import torch
 
-from fluentia.text.intents import Example, Understanding, spoken_form
-from fluentia.text.intents.network import BATCH_SIZE, IntentNetwork
-from fluentia.text.intents.patterns import pattern_ids
-from fluentia.text.intents.words import UNKNOWN, find_words, words_of
+from fluentia.text.lexicon import UNKNOWN
+from fluentia.text_models.intents import Example, Understanding, spoken_form
+from fluentia.text_models.intents.network import BATCH_SIZE, IntentNetwork
+from fluentia.text_models.intents.vocabulary import pattern_ids
+from fluentia.text_models.intents.words import find_words, words_of
 
 
 @torch.no_grad()

@@ -1,9 +1,9 @@
-"""Build the intent models' lexicon.
+"""Build the lexicon.
 
     python scripts/make_phoneme_lexicon.py cmudict.dict meetings_train.txt.gz
 
-`cmudict.dict` is the file of that name in github.com/cmusphinx/cmudict. Trained models depend on the result,
-so raise the format version of their folders if it changes.
+`cmudict.dict` is the file of that name in github.com/cmusphinx/cmudict. Intent models depend on each word's first
+pronunciation and its frequency, so a change to those needs a new format of their folders.
 """
 
 import argparse
@@ -15,10 +15,10 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from fluentia.files import atomic_path
-from fluentia.text.intents.lexicon import LEXICON_FILE
-from fluentia.text.intents.options import PretrainingOptions
-from fluentia.text.intents.words import words_of
+from fluentia.core.files import atomic_path
+from fluentia.text.lexicon import LEXICON_FILE
+from fluentia.text_models.intents.options import PretrainingOptions
+from fluentia.text_models.intents.words import words_of
 
 ZIPF_OFFSET = 10
 
@@ -29,11 +29,13 @@ def main() -> None:
     parser.add_argument("speech", type=Path, help="gzipped transcripts, for word counts")
     args = parser.parse_args()
 
-    # Later pronunciations are marked "word(2)", and so fail the pattern.
+    # Later pronunciations are marked "word(2)".
     entries = re.findall(
-        r"^([a-z']+) ([A-Z0-9 ]+)", args.dictionary.read_text(encoding="utf-8"), re.MULTILINE
+        r"(?m)^([a-z']+)(?:\(\d+\))? ([A-Z0-9 ]+)", args.dictionary.read_text(encoding="utf-8")
     )
-    sounds = {word: re.sub("[0-9]", "", phonemes).strip() for word, phonemes in entries}
+    sounds: dict[str, list[str]] = {}
+    for word, phonemes in entries:
+        sounds.setdefault(word, []).append(phonemes.strip())
 
     counts = Counter(words_of(gzip.decompress(args.speech.read_bytes()).decode()))
     spoken = {word: count for word, count in counts.items() if word in sounds and count > 1}
@@ -47,7 +49,7 @@ def main() -> None:
         total = sum(source.values())
         per_billion.update({word: round(5e8 * weight / total) for word, weight in source.items()})
     lines = [
-        f"{word}\t{sounds[word]}"
+        f"{word}\t{'|'.join(sounds[word])}"
         + (f"\t{float(f'{per_billion[word]:.2g}'):.0f}" if per_billion[word] else "")
         for word in sorted(sounds)
     ]

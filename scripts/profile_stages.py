@@ -11,13 +11,13 @@ from markdown_table import show
 from speechocean import spread_sample
 
 from fluentia import Scorer
-from fluentia.audio.activity import find_speech
+from fluentia.acoustic.activity.energy import find_speech
+from fluentia.acoustic.whisper.decoder import Decoder
+from fluentia.acoustic.whisper.encoder import Encoder
+from fluentia.acoustic.whisper.word_times import place_words
 from fluentia.audio.decode import load_audio
-from fluentia.scoring.judging import judge
-from fluentia.speech.decoder import Decoder
-from fluentia.speech.encoder import Encoder
-from fluentia.speech.word_times import place_words
-from fluentia.text.punctuation import Punctuator
+from fluentia.scoring.outputs import judge
+from fluentia.text_models.punctuation import Punctuator
 
 STAGES = {
     "decoding the file": load_audio,

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from fluentia.text.punctuation.corpus import UNKNOWN, LabelledText, read_corpus_file
-from fluentia.text.punctuation.marks import COMMA, NONE, PERIOD
+from fluentia.text_models.punctuation.corpus import UNKNOWN, LabelledText, read_corpus_file
+from fluentia.text_models.punctuation.marks import COMMA, NONE, PERIOD
 
 _FILLERS = {"uh", "um", "mm", "hmm", "huh", "eh", "ah", "er", "em", "mmm", "mm-hmm", "uh-huh", "hhh"}
 _FRAGMENTS = {

@@ -11,9 +11,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from fluentia.files import atomic_path, shipped_folder
-from fluentia.text.intents import PretrainingOptions, pretrain_encoder
-from fluentia.text.intents.options import SHIPPED_ENCODER
+from fluentia.core.files import atomic_path, shipped_folder
+from fluentia.text_models.intents import PretrainingOptions, pretrain_encoder
+from fluentia.text_models.intents.options import SHIPPED_ENCODER
 
 SHIPPED_OPTIONS = PretrainingOptions(steps=500)
 

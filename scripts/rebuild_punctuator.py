@@ -12,11 +12,11 @@ from pathlib import Path
 
 from punctuation_meetings import as_spoken, read_turns, tidied
 
-from fluentia.files import shipped_folder
-from fluentia.text.punctuation import PunctuatorOptions
-from fluentia.text.punctuation.folder import DEFAULT_MODEL
-from fluentia.text.punctuation.metrics import accuracy_table
-from fluentia.text.punctuation.training import train_punctuator
+from fluentia.core.files import shipped_folder
+from fluentia.text_models.punctuation import PunctuatorOptions
+from fluentia.text_models.punctuation.evaluation import accuracy_table
+from fluentia.text_models.punctuation.punctuator import DEFAULT_MODEL
+from fluentia.text_models.punctuation.training import train_punctuator
 
 STRETCH_TURNS = 25
 

@@ -204,9 +204,8 @@ def write_rated_corpus(folder: Path) -> None:
 
 
 def record_scorers(args: argparse.Namespace) -> dict:
-    from release.asking import run
-
     from fluentia.training.recipe import Recipe
+    from release.asking import run
 
     write_rated_corpus(Path("corpus"))
     train = ("train", "corpus/recordings.csv", "--ratings", "corpus/fluency.csv", "--device", "cpu")

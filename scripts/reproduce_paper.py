@@ -23,7 +23,9 @@ from speechocean import read_split, split_ratings
 from torch import nn
 from tqdm import tqdm
 
+from fluentia.data.matching import match_ratings
 from fluentia.errors import DataError, FluentiaError
+from fluentia.evaluation.agreement import CONFIDENCE, DEFAULT_RESAMPLES
 from fluentia.raters import Ratings, consensus
 from fluentia.raters.agreement import pair_correlations, rater_statistics
 from fluentia.raters.panel import panel_mean, rater_correlations
@@ -31,10 +33,7 @@ from fluentia.raters.ratings import Floats, Indexes
 from fluentia.raters.validation import gamma_sweep
 from fluentia.scoring.heads import CLASSES, FeatureScaling
 from fluentia.training.batches import speaker_folds
-from fluentia.training.extraction import Extractor
-from fluentia.training.gathering import gather, speaker_of
-from fluentia.training.matching import match_ratings
-from fluentia.training.metrics import CONFIDENCE, DEFAULT_RESAMPLES
+from fluentia.training.dataset import Extractor, gather, speaker_of
 from fluentia.training.network import NETWORK_FEATURES
 from fluentia.training.options import DEFAULT_FOLDS, TrainingOptions, front_end_settings
 

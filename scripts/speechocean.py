@@ -7,9 +7,9 @@ recordings.csv, with the wide tables fluency.csv and prosody.csv.
 from dataclasses import replace
 from pathlib import Path
 
+from fluentia.data.corpus import read_corpus
+from fluentia.data.recording import Corpus, Recording
 from fluentia.raters import Ratings, read_ratings
-from fluentia.training.corpus import read_corpus
-from fluentia.training.recording import Corpus, Recording
 
 ADULT_AGE = 18
 

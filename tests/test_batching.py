@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fluentia.batching import Batcher
+from fluentia.core.threads import Batcher
 
 
 def call_together(batcher, items):

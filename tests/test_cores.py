@@ -1,8 +1,8 @@
 import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from fluentia.cores import one_blas_thread
-from fluentia.speech.mel import log_mel
+from fluentia.acoustic.whisper.encoder import log_mel
+from fluentia.core.threads import one_blas_thread
 
 
 def test_blas_has_one_thread_in_the_block_and_its_own_afterwards():

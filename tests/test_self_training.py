@@ -2,8 +2,8 @@ import math
 
 import pytest
 
+from fluentia.core.self_training import DISCRIMINATIVE, SUPERVISED, SelfTraining, self_train
 from fluentia.errors import UsageError
-from fluentia.self_training import DISCRIMINATIVE, SUPERVISED, SelfTraining, self_train
 
 
 def run(scores, settings=None):

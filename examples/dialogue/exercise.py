@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from fluentia import Scorer
-from fluentia.files import StrPath
-from fluentia.text.intents import spoken_form
+from fluentia.core.files import StrPath
+from fluentia.text_models.intents import spoken_form
 
 
 class Turn(NamedTuple):

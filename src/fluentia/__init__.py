@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from fluentia import moved
+from fluentia.core.version import __version__
 from fluentia.errors import (
     AudioError,
     AudioTooLongError,
@@ -13,28 +15,41 @@ from fluentia.errors import (
     OutputError,
     UsageError,
 )
-from fluentia.version import __version__
 
 if TYPE_CHECKING:
     from fluentia.apps.batch import score_batch
+    from fluentia.evaluation.run import evaluate
+    from fluentia.features.feedback import Feedback
+    from fluentia.features.timeline import Filler, Pause, Span, Word
     from fluentia.raters import consensus, read_ratings
-    from fluentia.scoring.assessment import Assessment
+    from fluentia.scoring.assessment import Assessment, ScoredStretch
     from fluentia.scoring.scorer import Scorer
-    from fluentia.text.intents import IntentModel
-    from fluentia.text.punctuation import Punctuator
-    from fluentia.training.evaluation import evaluate
+    from fluentia.text.reading import ExtraWord, PromptWord, Reading
+    from fluentia.text.understanding import Slot
+    from fluentia.text_models.intents import IntentModel
+    from fluentia.text_models.punctuation import Punctuator
     from fluentia.training.options import TrainingOptions
     from fluentia.training.pipeline import train
 
 # Imported at first use: most need large libraries, and some need optional ones.
 _MODULES = {
     "Assessment": "scoring.assessment",
-    "IntentModel": "text.intents",
-    "Punctuator": "text.punctuation",
+    "ExtraWord": "text.reading",
+    "Feedback": "features.feedback",
+    "Filler": "features.timeline",
+    "IntentModel": "text_models.intents",
+    "Pause": "features.timeline",
+    "PromptWord": "text.reading",
+    "Punctuator": "text_models.punctuation",
+    "Reading": "text.reading",
+    "ScoredStretch": "scoring.assessment",
     "Scorer": "scoring.scorer",
+    "Slot": "text.understanding",
+    "Span": "features.timeline",
     "TrainingOptions": "training.options",
+    "Word": "features.timeline",
     "consensus": "raters",
-    "evaluate": "training.evaluation",
+    "evaluate": "evaluation.run",
     "read_ratings": "raters",
     "score_batch": "apps.batch",
     "train": "training.pipeline",
@@ -45,15 +60,25 @@ __all__ = [
     "AudioError",
     "AudioTooLongError",
     "DataError",
+    "ExtraWord",
+    "Feedback",
+    "Filler",
     "FluentiaError",
     "IntentModel",
     "MissingExtraError",
     "ModelError",
     "OutputError",
+    "Pause",
+    "PromptWord",
     "Punctuator",
+    "Reading",
+    "ScoredStretch",
     "Scorer",
+    "Slot",
+    "Span",
     "TrainingOptions",
     "UsageError",
+    "Word",
     "__version__",
     "consensus",
     "evaluate",
@@ -63,7 +88,14 @@ __all__ = [
 ]
 
 
+moved.install()
+
+
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'fluentia' has no attribute {name!r}")
     return getattr(import_module(f"fluentia.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

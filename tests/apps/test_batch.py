@@ -17,9 +17,9 @@ from recordings import DATA, TEXTS
 
 from fluentia import ModelError, Scorer, __version__, score_batch
 from fluentia.apps.batch import run as batch_run
-from fluentia.apps.batch.columns import COLUMNS
-from fluentia.apps.batch.threads import score_on_threads
+from fluentia.apps.batch.worker import score_on_threads
 from fluentia.apps.cli import main
+from fluentia.data.results import COLUMNS
 
 TWO_WORDS = DATA / "two_words.opus"
 
@@ -194,7 +194,7 @@ def test_a_failure_on_one_file_stops_nothing_and_is_tried_again(run, calls, fold
     write_silence(folder / "c.wav")
     (folder / "list.csv").write_text("file,text\na.opus,\nb.wav,\nc.wav,?!\n")
     with monkeypatch.context() as patch:
-        patch.setattr("fluentia.scoring.judging.give_feedback", lambda *_: 1 / 0)
+        patch.setattr("fluentia.scoring.outputs.give_feedback", lambda *_: 1 / 0)
         assert run(folder / "list.csv", "-o", "out.csv")[0] == 1
     assert [row["status"] for row in rows()] == ["error", "unscorable", "error"]
     assert "ZeroDivisionError" in rows()[0]["reason"]
@@ -231,7 +231,7 @@ def test_a_file_that_it_did_not_write_is_never_overwritten(run, calls, folder, t
 def test_a_file_that_appears_during_the_run_is_not_overwritten(run, calls, folder, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(
-            "fluentia.scoring.judging.cautions", lambda *_, **__: (tmp_path / "out.csv").touch() or []
+            "fluentia.scoring.outputs.cautions", lambda *_, **__: (tmp_path / "out.csv").touch() or []
         )
         assert run(folder, "-o", "out.csv")[0] == 2
     assert (tmp_path / "out.csv").read_text() == ""
@@ -243,11 +243,11 @@ def test_few_files_are_in_flight_and_a_slow_one_holds_up_no_other():
     taken, release = [], threading.Event()
 
     class Slow:
-        def score(self, task):
-            assert task or release.wait(60)
-            return task
+        def score(self, entry):
+            assert entry or release.wait(60)
+            return entry
 
-    outcomes = score_on_threads(Slow(), (taken.append(task) or task for task in range(1000)), 2)
+    outcomes = score_on_threads(Slow(), (taken.append(entry) or entry for entry in range(1000)), 2)
     first = [next(outcomes) for _ in range(10)]
     in_flight = len(taken) - len(first)
     release.set()

@@ -19,7 +19,7 @@ from recordings import DATA
 
 from fluentia import ModelError, Scorer, UsageError, score_batch
 from fluentia.apps.batch import cluster
-from fluentia.apps.batch.ray_session import ClusterError, ray_session
+from fluentia.apps.batch.cluster import ClusterError, ray_session
 from fluentia.apps.batch.worker import Worker
 
 # isort: split
@@ -109,10 +109,10 @@ class TestOnARunningCluster:
         self, address, tmp_path, monkeypatch
     ):
         class Fatal(Worker):
-            def score(self, task):
-                if task.path.endswith("01.opus"):
+            def score(self, entry):
+                if entry.path.endswith("01.opus"):
                     os.kill(os.getpid(), signal.SIGKILL)
-                return super().score(task)
+                return super().score(entry)
 
         folder = make_folder(tmp_path / "audio", 5)  # in blocks of two
         monkeypatch.setattr(cluster, "_load_worker", lambda *_, **__: Fatal(Scorer(threads=1)))

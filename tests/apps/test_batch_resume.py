@@ -16,9 +16,8 @@ from recordings import DATA
 
 from fluentia import Assessment
 from fluentia.apps.batch import OutputError, score_batch
-from fluentia.apps.batch.journal import open_journal
-from fluentia.apps.batch.ownership import owned_path
-from fluentia.apps.batch.tasks import Task, file_digest
+from fluentia.apps.batch.journal import open_journal, owned_path
+from fluentia.apps.batch.worker import Entry, file_digest
 
 NAMES = ["0.opus", "1.opus", "2-bad.opus", *(f"{number}.opus" for number in range(3, 10))]
 
@@ -130,7 +129,7 @@ def test_a_journal_of_format_1_opens(tmp_path):
             INSERT INTO results VALUES ('k', '1 2 3', 'd', '{json.dumps(stored)}');
             INSERT INTO outputs VALUES (CAST('out.csv' AS BLOB), '{file_digest(output)}');
         """)
-    task = Task("k", "a.wav", None, "1 2 3")
+    entry = Entry("k", "a.wav", None, "1 2 3")
     with open_journal(tmp_path / "out.journal") as journal:
-        assert (journal.unfinished([task]), journal.assessment(task)) == ([], stored)
+        assert (journal.unfinished([entry]), journal.assessment(entry)) == ([], stored)
         assert journal.digests_written(output) == {file_digest(output)}

@@ -12,8 +12,7 @@ import pytest
 from media_files import in_format, sound_file, voice
 from recordings import DATA, EXAMPLE, RATE
 
-from fluentia.apps.cli import main
-from fluentia.apps.commands import score
+from fluentia.apps.cli import main, score
 
 FIELDS = {"file", "status", "reason", "score", "scale", "interval", "features", "transcript", "words"}
 FIELDS |= {"pauses", "warnings", "model", "version"}

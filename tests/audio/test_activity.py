@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from recordings import RATE, speech, with_pause
 
-from fluentia.audio.activity import find_speech
+from fluentia.acoustic.activity.energy import find_speech
+from fluentia.acoustic.activity.segments import LONGEST_S, SPEECH_RMS, halve, plan_segments
+from fluentia.acoustic.activity.vowels import syllable_nuclei
 from fluentia.audio.contours import measure_contours, without_rumble
 from fluentia.audio.masks import gaps, spans
-from fluentia.audio.stretches import LONGEST_S, SPEECH_RMS, halve, plan_stretches
-from fluentia.audio.vowels import syllable_nuclei
 
 
 def noise(count, rms):
@@ -95,7 +95,7 @@ def test_stretches_hold_all_the_speech_once(pattern):
     ]
     samples = np.concatenate(parts).astype(np.float32)
     activity = find_speech(samples)
-    planned = plan_stretches(activity)
+    planned = plan_segments(activity)
     halves = [
         half for whole in planned for half in (halve(whole, activity) if len(whole.frames) > 500 else [whole])
     ]

@@ -17,8 +17,8 @@ from recordings import RATE
 
 from fluentia import AudioError
 from fluentia.audio import sources
-from fluentia.audio.clipping import ClippingMeter
 from fluentia.audio.decode import load_audio
+from fluentia.audio.peaks import ClippingMeter
 
 UNREADABLE = {
     r"empty \(0 bytes\)": lambda: b"",

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fluentia import OutputError, UsageError
-from fluentia.files import atomic_folder, atomic_path, check_writable, clear_abandoned_drafts, write_text
+from fluentia.core.files import atomic_folder, atomic_path, check_writable, clear_abandoned_drafts, write_text
 from fluentia.tables import read_table, write_table
 
 
@@ -58,7 +58,7 @@ def test_a_pipe_is_written_into_with_no_byte_order_mark(tmp_path):
 
 
 def test_standard_output_keeps_its_place_in_a_file(output):
-    program = "from fluentia.files import write_text; print(1); write_text('/dev/stdout', '2'); print(3)"
+    program = "from fluentia.core.files import write_text; print(1); write_text('/dev/stdout', '2'); print(3)"
     with output.open("a") as appended:
         subprocess.run([sys.executable, "-c", program], stdout=appended, check=True)
     assert output.read_text() == "old1\n23\n"

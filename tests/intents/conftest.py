@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from fluentia.apps.cli import main
-from fluentia.text.intents import IntentModel
+from fluentia.text_models.intents import IntentModel
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +26,6 @@ def restaurant(restaurant_folder):
 
 @pytest.fixture(scope="session")
 def encoder():
-    from fluentia.text.intents.encoder import load_encoder
+    from fluentia.text_models.intents.encoder import load_encoder
 
     return load_encoder("phoneme-en-1").eval()

@@ -10,7 +10,7 @@ from servers import Client, running_server
 
 from fluentia import Scorer
 from fluentia.apps.cli import main
-from fluentia.text.intents import spoken_form
+from fluentia.text_models.intents import spoken_form
 
 MEANT = {
     "1-booking.opus": ("book_table", {"party_size": "four", "time": "seven o'clock"}),
@@ -71,4 +71,4 @@ def test_scoring_without_intents_loads_none_of_this(dialogue):
     command = [sys.executable, "-c", program, "score", dialogue / "4-bill.opus", "--json"]
     result, modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     assert json.loads(result)["status"] == "scored"
-    assert not {"fluentia.text.intents", "torch", "transformers"} & set(modules.split())
+    assert not {"fluentia.text_models.intents", "torch", "transformers"} & set(modules.split())

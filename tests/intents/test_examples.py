@@ -1,7 +1,7 @@
 import pytest
 
 from fluentia import DataError
-from fluentia.text.intents import Example, Phrase, read_examples
+from fluentia.text_models.intents import Example, Phrase, read_examples
 
 BOOKING = Example(
     (

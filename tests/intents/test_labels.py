@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from fluentia.text.intents import Slot
-from fluentia.text.intents.labels import Labels, join_neighbours
-from fluentia.text.intents.words import find_words
+from fluentia.text_models.intents import Slot
+from fluentia.text_models.intents.labels import Labels, join_neighbours
+from fluentia.text_models.intents.words import find_words
 
 LABELS = Labels({"book": ["time"], "order": ["dish"]}, least_similarity=0.5)
 TEXT = "green tea coffee"

@@ -3,9 +3,9 @@ from random import Random
 import numpy as np
 import pytest
 
-from fluentia.text.intents import PretrainingOptions
-from fluentia.text.intents.lexicon import pronounce
-from fluentia.text.intents.masking import PHONEME_MASK, Masker
+from fluentia.text.lexicon import pronounce
+from fluentia.text_models.intents import PretrainingOptions
+from fluentia.text_models.intents.masking import PHONEME_MASK, Masker
 
 ROWS = 800
 WORDS = ("snowboarders", "like", "marshmallows")

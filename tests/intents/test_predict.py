@@ -11,9 +11,9 @@ import pytest
 
 from fluentia import DataError, ModelError
 from fluentia.apps.cli import main
-from fluentia.text.intents import IntentModel, Slot
-from fluentia.text.intents.patterns import pattern_ids
-from fluentia.version import __version__
+from fluentia.core.version import __version__
+from fluentia.text_models.intents import IntentModel, Slot
+from fluentia.text_models.intents.vocabulary import pattern_ids
 
 
 @pytest.mark.parametrize(

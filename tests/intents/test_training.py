@@ -4,8 +4,8 @@ from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
 from fluentia import DataError, ModelError, UsageError
 from fluentia.apps.cli import main
-from fluentia.files import shipped_folder
-from fluentia.text.intents import (
+from fluentia.core.files import shipped_folder
+from fluentia.text_models.intents import (
     Example,
     IntentModel,
     IntentOptions,
@@ -14,8 +14,8 @@ from fluentia.text.intents import (
     read_examples,
     train_intents,
 )
-from fluentia.text.intents.encoder import load_encoder
-from fluentia.text.intents.finetuning import fine_tune
+from fluentia.text_models.intents.encoder import load_encoder
+from fluentia.text_models.intents.finetuning import fine_tune
 
 SHIPPED = shipped_folder() / "phoneme-en-1"
 LINES = ["The children walked to the market.", "We cooked dinner together.", "My sister teaches music."]

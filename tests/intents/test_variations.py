@@ -5,10 +5,10 @@ from itertools import islice
 import pytest
 import torch
 
-from fluentia.text.intents import Example
-from fluentia.text.intents.network import PatternScorer
-from fluentia.text.intents.patterns import pattern_ids
-from fluentia.text.intents.variations import Variations
+from fluentia.text_models.intents import Example
+from fluentia.text_models.intents.network import PatternScorer
+from fluentia.text_models.intents.variations import Variations
+from fluentia.text_models.intents.vocabulary import pattern_ids
 
 BOOKING = Example.from_text(
     "please book a table for [four people](size) at [the old mill](place) today", "book"

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fluentia.text.intents import spoken_form
-from fluentia.text.intents.folders import FORMAT_VERSION
-from fluentia.text.intents.lexicon import LEXICON_FILE, PHONEMES, pronounce
-from fluentia.text.intents.mishearing import Mishearer
-from fluentia.text.intents.words import as_written, find_words, split_sentences
+from fluentia.text.lexicon import LEXICON_FILE, PHONEMES, pronounce
+from fluentia.text_models.intents import spoken_form
+from fluentia.text_models.intents.mishearing import Mishearer
+from fluentia.text_models.intents.model import FORMAT_VERSION
+from fluentia.text_models.intents.words import as_written, find_words, split_sentences
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from fluentia.text.punctuation import Punctuator, PunctuatorOptions
+from fluentia.text_models.punctuation import Punctuator, PunctuatorOptions
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from fluentia.errors import DataError
-from fluentia.text.punctuation.corpus import UNKNOWN, LabelledText, read_labelled
-from fluentia.text.punctuation.marks import COMMA, NONE, PERIOD, QUESTION
-from fluentia.text.punctuation.metrics import Accuracy, accuracies, confusion
+from fluentia.text_models.punctuation.corpus import UNKNOWN, LabelledText, read_labelled
+from fluentia.text_models.punctuation.evaluation import Accuracy, accuracies, confusion
+from fluentia.text_models.punctuation.marks import COMMA, NONE, PERIOD, QUESTION
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fluentia.errors import ModelError, UsageError
-from fluentia.text.punctuation import MARKS, Punctuator
-from fluentia.text.punctuation.evaluation import evaluate_punctuator
-from fluentia.text.punctuation.folder import GRAPH_FILE, SETTINGS_FILE, TOKENIZER_FILE, find_folder
+from fluentia.text_models.punctuation import MARKS, Punctuator
+from fluentia.text_models.punctuation.evaluation import evaluate_punctuator
+from fluentia.text_models.punctuation.punctuator import GRAPH_FILE, SETTINGS_FILE, TOKENIZER_FILE, find_folder
 
 ANSWER = "Well, I think it is a good idea. What do you think?"
 PLAIN = re.sub("[,.?]", "", ANSWER)
@@ -101,7 +101,7 @@ def test_one_string_is_not_taken_for_its_letters(punctuator):
 
 def test_use_needs_no_torch():
     code = (
-        "import sys; from fluentia.text.punctuation import Punctuator; Punctuator().punctuate('so')\n"
+        "import sys; from fluentia.text_models.punctuation import Punctuator; Punctuator().punctuate('so')\n"
         "sys.exit(bool({'torch', 'transformers', 'onnx'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

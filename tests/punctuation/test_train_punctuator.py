@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 import torch
 
+from fluentia.core.self_training import SUPERVISED, SelfTraining
 from fluentia.errors import UsageError
-from fluentia.self_training import SUPERVISED, SelfTraining
-from fluentia.text.punctuation import Punctuator, PunctuatorOptions
-from fluentia.text.punctuation.corpus import UNKNOWN, LabelledText
-from fluentia.text.punctuation.fitting import Fitter, discriminative_loss
-from fluentia.text.punctuation.folder import CARD_FILE, GRAPH_FILE, SETTINGS_FILE
-from fluentia.text.punctuation.marks import QUESTION
-from fluentia.text.punctuation.tagger import load_pretrained
-from fluentia.text.punctuation.training import train_punctuator
+from fluentia.text_models.punctuation import Punctuator, PunctuatorOptions
+from fluentia.text_models.punctuation.corpus import UNKNOWN, LabelledText
+from fluentia.text_models.punctuation.fitting import Fitter, discriminative_loss
+from fluentia.text_models.punctuation.marks import QUESTION
+from fluentia.text_models.punctuation.punctuator import CARD_FILE, GRAPH_FILE, SETTINGS_FILE
+from fluentia.text_models.punctuation.tagger import load_pretrained
+from fluentia.text_models.punctuation.training import train_punctuator
 
 QUICK = {"steps": 25, "batch_tokens": 256, "learning_rate": 1e-3}
 

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
-from fluentia.text.punctuation.batches import WindowSampler
-from fluentia.text.punctuation.corpus import UNKNOWN, LabelledText
-from fluentia.text.punctuation.folder import TOKENIZER_FILE, find_folder
-from fluentia.text.punctuation.marks import COMMA, NONE, PERIOD
-from fluentia.text.punctuation.pieces import Pieces, WordSplitter
-from fluentia.text.punctuation.windows import WINDOW, word_logits
+from fluentia.text_models.punctuation.batches import WindowSampler
+from fluentia.text_models.punctuation.corpus import UNKNOWN, LabelledText
+from fluentia.text_models.punctuation.marks import COMMA, NONE, PERIOD
+from fluentia.text_models.punctuation.pieces import WINDOW, Pieces, WordSplitter, word_logits
+from fluentia.text_models.punctuation.punctuator import TOKENIZER_FILE, find_folder
 
 
 @pytest.fixture(scope="module")

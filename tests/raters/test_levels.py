@@ -5,10 +5,10 @@ import json
 import pytest
 
 from fluentia.apps.cli import main
+from fluentia.core.version import __version__
 from fluentia.errors import DataError, UsageError
 from fluentia.raters import consensus, infer_scale, infer_step, read_ratings
 from fluentia.raters.levels import parse_score
-from fluentia.version import __version__
 
 PANEL = "id,Anne,Marc\na,a2, A2 \nb,B1,b 1\nc,B2+,B2 +\nd,C1,C2\n"
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from fluentia.data.corpus import read_corpus
+from fluentia.data.matching import match_ratings
 from fluentia.errors import DataError
 from fluentia.raters import read_ratings
-from fluentia.training.corpus import read_corpus
-from fluentia.training.matching import match_ratings
 
 HEADER = (
     'Identifier,"Full name","Email address",Status,Grade,"Maximum grade","Grade can be changed",'

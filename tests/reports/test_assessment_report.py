@@ -12,8 +12,7 @@ from recordings import RATE, speech
 
 from fluentia.audio.decode import load_audio
 from fluentia.reports import assessment_report as report_module
-from fluentia.reports.assessment_report import assessment_report
-from fluentia.reports.embedded_audio import audio_url
+from fluentia.reports.assessment_report import assessment_report, audio_url
 from fluentia.text.reading import compare_reading
 
 

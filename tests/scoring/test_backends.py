@@ -10,11 +10,9 @@ import torch
 from recordings import EXAMPLE, RATE, plain_words, speech
 
 from fluentia import ModelError, Scorer, UsageError
+from fluentia.acoustic.whisper.checkpoint import converted_folder
+from fluentia.acoustic.whisper.torch_backend import TorchDecoder, TorchDevice, TorchEncoder
 from fluentia.apps.cli import main
-from fluentia.speech.checkpoint import converted_folder
-from fluentia.speech.torch_decoder import TorchDecoder
-from fluentia.speech.torch_device import TorchDevice
-from fluentia.speech.torch_encoder import TorchEncoder
 
 ASR = "openai/whisper-base.en"
 NAMES = ("answer", "sentence", "two_words", "um")

@@ -9,10 +9,10 @@ import pytest
 from recordings import EXAMPLE, RATE, speech, with_pause
 
 from fluentia import Scorer, UsageError
+from fluentia.acoustic.whisper.decoder import Decoder
 from fluentia.apps.cli import main
 from fluentia.features.measures import without_words
-from fluentia.scoring.frontend import FrontEnd
-from fluentia.speech.decoder import Decoder
+from fluentia.scoring.front_end import FrontEnd
 
 
 @pytest.mark.parametrize("name", ["answer", "sentence", "passage"])

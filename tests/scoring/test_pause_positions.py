@@ -1,8 +1,7 @@
 import pytest
 from recordings import EXAMPLE, RATE, speech, with_pause
 
-from fluentia.text.clauses import prompt_clause_ends
-from fluentia.text.reading import compare_reading
+from fluentia.text.reading import compare_reading, prompt_clause_ends
 
 
 def positions(result):

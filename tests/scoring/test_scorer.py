@@ -10,7 +10,7 @@ import pytest
 from recordings import EXAMPLE, RATE, TEXTS, plain_words, speech, with_pause
 
 from fluentia import Scorer, UsageError
-from fluentia.training.conditions import change_tempo
+from fluentia.training.augmentation.degradation import change_tempo
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from recordings import DATA, RATE, TEXTS
 
 from fluentia import ModelError
 from fluentia.apps.cli import main
-from fluentia.version import __version__
+from fluentia.core.version import __version__
 
 SHORT = (DATA / "two_words.opus").read_bytes()
 SILENCE = sound_file(np.zeros(RATE))

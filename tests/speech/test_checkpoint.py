@@ -16,7 +16,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from fluentia import ModelError
-from fluentia.speech.checkpoint import converted_folder, encoder_layer_count
+from fluentia.acoustic.whisper.checkpoint import converted_folder, encoder_layer_count
 
 WIDTH = 8
 COMMIT = "a" * 40
@@ -112,7 +112,7 @@ def hub(whisper, tmp_path, monkeypatch):
 def start(name, setup="", **environment):
     script = f"""
 import logging
-from fluentia.speech import checkpoint
+from fluentia.acoustic.whisper import checkpoint
 logging.getLogger("fluentia").addHandler(logging.StreamHandler())
 logging.getLogger("fluentia").setLevel("INFO")
 {setup}

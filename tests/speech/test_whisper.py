@@ -6,13 +6,12 @@ import torch
 from recordings import speech
 from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
+from fluentia.acoustic.whisper.checkpoint import converted_folder
+from fluentia.acoustic.whisper.decoder import Decoder
+from fluentia.acoustic.whisper.encoder import SILENCE, Encoder, log_mel
+from fluentia.acoustic.whisper.recogniser import before_loop
 from fluentia.errors import UsageError
-from fluentia.speech.checkpoint import converted_folder
-from fluentia.speech.decoder import Decoder
-from fluentia.speech.encoder import Encoder
-from fluentia.speech.languages import LANGUAGES, language_code
-from fluentia.speech.mel import SILENCE, log_mel
-from fluentia.speech.recogniser import before_loop
+from fluentia.text.languages import LANGUAGES, language_code
 
 ASR = "openai/whisper-base.en"
 

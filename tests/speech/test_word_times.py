@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fluentia.speech.word_times import WordToPlace, place_words
+from fluentia.acoustic.whisper.word_times import WordToPlace, place_words
 
 
 def test_words_go_where_the_decoder_listened():

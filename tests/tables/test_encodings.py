@@ -3,12 +3,12 @@ import io
 import pytest
 
 from fluentia.apps.cli import main
+from fluentia.data.corpus import read_corpus
 from fluentia.errors import DataError, UsageError
 from fluentia.tables import read_table, read_text
 from fluentia.tables.text import decode, stream_lines
-from fluentia.text.intents import read_examples
-from fluentia.text.punctuation.corpus import read_labelled
-from fluentia.training.corpus import read_corpus
+from fluentia.text_models.intents import read_examples
+from fluentia.text_models.punctuation.corpus import read_labelled
 
 NAMES = {"gbk": "王伟", "cp1251": "Иванов", "shift_jis": "たなか", "cp1250": "Łukasz", "utf-16-le": "Иванов"}
 

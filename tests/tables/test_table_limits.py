@@ -10,7 +10,7 @@ from fluentia.errors import DataError
 from fluentia.tables import read_table
 from fluentia.tables.rows import MOST_CELL_CHARS, MOST_COLUMNS, MOST_ROWS, MOST_UNPACKED_BYTES
 from fluentia.tables.text import MOST_BYTES, read_stream
-from fluentia.text.punctuation.corpus import read_labelled
+from fluentia.text_models.punctuation.corpus import read_labelled
 
 
 def save(folder, text):

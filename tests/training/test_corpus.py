@@ -1,9 +1,9 @@
 import pytest
 
+from fluentia.data.corpus import read_corpus
+from fluentia.data.matching import match_ratings
 from fluentia.errors import DataError
 from fluentia.raters import Ratings
-from fluentia.training.corpus import read_corpus
-from fluentia.training.matching import match_ratings
 
 
 def make(folder, *names, **texts):

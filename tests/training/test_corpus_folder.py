@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import soundfile
 
+from fluentia.data.corpus import read_corpus
+from fluentia.data.matching import match_ratings
 from fluentia.errors import DataError
 from fluentia.raters import Ratings
-from fluentia.training.corpus import read_corpus
-from fluentia.training.matching import match_ratings
 
 
 def make(folder, *names):

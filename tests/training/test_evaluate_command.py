@@ -88,7 +88,7 @@ def test_a_file_that_cannot_be_written_costs_no_other(command, tmp_path, monkeyp
     def refuse(*arguments):
         raise PermissionError("in use")
 
-    monkeypatch.setattr("fluentia.apps.commands.evaluate.write_table", refuse)
+    monkeypatch.setattr("fluentia.apps.cli.evaluate.write_table", refuse)
     assert main([*command, "--predictions", "e.csv", "--report", "e.html"]) == 1
     assert "cannot write e.csv" in capsys.readouterr().err
     assert (tmp_path / "e.html").exists()

@@ -4,14 +4,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from fluentia.data.matching import match_ratings
+from fluentia.data.recording import Corpus, Recording
 from fluentia.errors import DataError, UsageError
+from fluentia.evaluation.groups import split_by
+from fluentia.evaluation.run import Prediction, evaluate, evaluate_predictions
 from fluentia.raters import Ratings
 from fluentia.reports.evaluation_report import evaluation_report
 from fluentia.reports.evaluation_tables import PREDICTION_COLUMNS, prediction_rows
-from fluentia.training.evaluation import Prediction, evaluate, evaluate_predictions
-from fluentia.training.groups import split_by
-from fluentia.training.matching import match_ratings
-from fluentia.training.recording import Corpus, Recording
 
 COUNT = 40
 LEVELS = np.arange(COUNT) % 9 + 1.0

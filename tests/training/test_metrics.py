@@ -4,8 +4,8 @@ from scipy.stats import pearsonr, spearmanr
 from sklearn.metrics import cohen_kappa_score
 
 from fluentia.errors import UsageError
+from fluentia.evaluation.agreement import measure_agreement
 from fluentia.raters import Ratings
-from fluentia.training.metrics import measure_agreement
 
 
 def panel(recordings=200, seed=0):

@@ -7,16 +7,15 @@ import pytest
 import torch
 
 from fluentia import UsageError
-from fluentia.devices import pick_device
+from fluentia.core.devices import pick_device
+from fluentia.core.self_training import SelfTraining
 from fluentia.scoring.heads import CLASSES, Network
-from fluentia.self_training import SelfTraining
 from fluentia.training import network
 from fluentia.training.additive import ADDITIVE_FEATURES, fit_additive
+from fluentia.training.augmentation.views import View
 from fluentia.training.batches import Examples
-from fluentia.training.extraction import Example
-from fluentia.training.network import PseudoLabels, fit_network
-from fluentia.training.recipe import Recipe
-from fluentia.training.views import View
+from fluentia.training.dataset import Example
+from fluentia.training.network import PseudoLabels, Recipe, fit_network
 
 COUNT = 300
 FOLDS = np.arange(COUNT) % 2

@@ -10,13 +10,13 @@ from recordings import RATE, speech, with_pause
 
 from fluentia import DataError, Scorer, TrainingOptions, UsageError, train
 from fluentia.apps.cli import main
-from fluentia.scoring.frontend import FrontEnd
+from fluentia.core.self_training import SelfTraining
+from fluentia.core.version import __version__
+from fluentia.scoring.front_end import FrontEnd
 from fluentia.scoring.model import shipped_models
-from fluentia.self_training import SelfTraining
 from fluentia.tables import read_table
 from fluentia.training.options import check_options
 from fluentia.training.targets import Targets
-from fluentia.version import __version__
 
 COUNT = 22
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from recordings import DATA, RATE, speech
 
-from fluentia.audio.activity import find_speech
+from fluentia.acoustic.activity.energy import find_speech
+from fluentia.training.augmentation.degradation import add_noise, change_tempo, shift_voice, telephone
+from fluentia.training.augmentation.views import View, plan_views, render, view_key
 from fluentia.training.batches import speaker_folds
 from fluentia.training.calibration import hesitation_ceiling, interval_spreads
-from fluentia.training.conditions import add_noise, change_tempo, shift_voice, telephone
-from fluentia.training.views import View, plan_views, render, view_key
 
 PATHS = [DATA / "sentence.opus", DATA / "numbers.opus"]
 

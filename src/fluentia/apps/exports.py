@@ -6,6 +6,7 @@
 docs/exports.md says how files are named, and which are replaced.
 """
 
+import hashlib
 import json
 import logging
 import os
@@ -16,15 +17,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fluentia.apps.export_seal import Origin, is_unchanged, origin_of, sealed, short_digest
 from fluentia.audio.decode import load_audio
+from fluentia.core.files import StrPath, atomic_path, is_read_only
+from fluentia.core.version import __version__
+from fluentia.core.wording import printable
+from fluentia.data.recording import without_extension
 from fluentia.errors import AudioError, UsageError
-from fluentia.files import StrPath, atomic_path, is_read_only
 from fluentia.reports.assessment_report import assessment_report
-from fluentia.reports.terminal import printable
 from fluentia.reports.textgrid import textgrid
-from fluentia.training.recording import without_extension
-from fluentia.version import __version__
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +32,16 @@ Source = StrPath | bytes
 
 _NAME_BYTES = 100  # two such parts, a digest and an extension stay under the usual limit of 255
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
+
+_SEAL = re.compile(rb"Fluentia export (\w{16}) (\w{16}) (\w{16})")
+_HEAD_BYTES = 512
+
+
+class Origin(NamedTuple):
+    """Two digests: of which recording a file describes, and of all that its content depends on."""
+
+    recording: str
+    content: str
 
 
 class _Format(NamedTuple):
@@ -148,3 +158,33 @@ def _safe(name: str) -> str:
 
 def _warn(message: str) -> None:
     logger.warning("warning: %s", printable(message))
+
+
+def short_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def sealed(text: str, origin: Origin, *, after: str, comment: str) -> bytes:
+    """`comment` is the format's way to write one, with {} for its words. It follows the first `after`."""
+
+    def with_digest(digest: str) -> bytes:
+        words = f"Fluentia export {origin.recording} {origin.content} {digest}"
+        return text.replace(after, f"{after} {comment.format(words)}", 1).encode()
+
+    return with_digest(short_digest(with_digest("")))
+
+
+def origin_of(path: Path) -> Origin | None:
+    """What the seal says, from the file's first bytes alone. Praat drops the seal when it saves."""
+    if path.is_symlink() or not path.is_file() or not os.access(path, os.R_OK):
+        return None
+    with path.open("rb") as file:
+        seal = _SEAL.search(file.read(_HEAD_BYTES))
+    return Origin(seal[1].decode(), seal[2].decode()) if seal else None
+
+
+def is_unchanged(path: Path) -> bool:
+    """A text editor keeps the seal, so the rest of the file is checked against it."""
+    content = path.read_bytes()
+    seal = _SEAL.search(content, 0, _HEAD_BYTES)
+    return seal is not None and seal[3].decode() == short_digest(content.replace(seal[3], b"", 1))

@@ -10,13 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fluentia.audio import SAMPLE_RATE, Samples
-from fluentia.audio.arrays import array_blocks
 from fluentia.audio.channels import mix_down
-from fluentia.audio.clipping import ClippingMeter
 from fluentia.audio.limits import MAX_DURATION_S, check_duration
 from fluentia.audio.media import Track
-from fluentia.audio.sources import FileSource, open_source
-from fluentia.audio.spikes import Blocks, SpikeMeter, in_range, without_spikes
+from fluentia.audio.peaks import Blocks, ClippingMeter, SpikeMeter, in_range, without_spikes
+from fluentia.audio.sources import FileSource, array_blocks, open_source
 from fluentia.errors import AudioError, UsageError
 
 

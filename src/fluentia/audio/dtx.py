@@ -1,7 +1,7 @@
 """Discontinuous transmission (DTX): silence that was not stored, and how it differs from lost sound."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
 import numpy as np
@@ -76,7 +76,7 @@ class Timeline:
                 self._unbroken &= read_to is None or position <= read_to + _OVERHEAD_BYTES
                 read_to = max(read_to or 0, position) + packet.size
             if packet.stream.index == stream.index:
-                yield packet
+                yield cast("av.Packet[av.AudioStream]", packet)
 
     def lose_packet(self) -> None:
         self._unbroken = False

@@ -237,7 +237,7 @@ def _ebml_length(content: _Content, at: int) -> tuple[int, int]:
 def _check_boxes(content: _Content) -> Verdict:
     """Only the index of an MP4 can find its sound, so what it leaves out cannot be read."""
     at = media_bytes = 0
-    names = []
+    names: list[bytes] = []
     while at + 8 <= content.size and len(names) < _MOST_CHUNKS:
         length, name = content.number(at, 4), content.read(at + 4, 4)
         length = content.number(at + 8, 8) if length == 1 else length or content.size - at

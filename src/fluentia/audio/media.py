@@ -1,6 +1,7 @@
 """The audio track of a media file, read through FFmpeg as blocks of floats."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
@@ -14,7 +15,6 @@ from fluentia.audio import Samples
 from fluentia.audio.dtx import AMR_FRAME_BYTES, Timeline, amr_frames
 from fluentia.audio.headers import Verdict, check_header
 from fluentia.audio.limits import block_length, check_duration, check_layout
-from fluentia.audio.signatures import FORMATS, HEAD_BYTES, why_unreadable
 from fluentia.errors import AudioError
 
 _OPTIONS = {
@@ -35,6 +35,20 @@ _LENIENT_TAGS: dict[str, Any] = (
 _MEASURE_AFTER_S = 60  # a shorter file is decoded as quickly as it is measured
 _SHORTFALL_S = 0.5
 _UNINDEXED_BYTES = 4096
+
+FORMATS = "WAV, FLAC, MP3, OGG, M4A or WebM"
+HEAD_BYTES = 1024
+
+_SIGNATURES = {
+    "WAV": rb"(RIF[FX]|RF64)(....WAVE|.{0,7}\Z)",
+    "FLAC": rb"fLaC",
+    "MP3": rb"ID3[\x02-\x04]|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",
+    "OGG": rb"OggS",
+    "M4A": rb"....ftyp(?!hei|mif1|avif)",  # those brands are photos
+    "WebM": rb"\x1a\x45\xdf\xa3",
+}
+_PLAYLIST = rb"(?i)(\xef\xbb\xbf)?\s*(#EXTM3U|ffconcat|\[playlist\]|v=0\s|.*<(MPD|asx|smil|playlist)\b)"
+_TEXT = rb"[^\x00-\x08\x0e-\x1a]+\Z|\xff\xfe.\x00"  # the second is UTF-16
 
 
 class Track:
@@ -190,3 +204,18 @@ def _gathered(frames: Iterator[av.AudioFrame], rate: int, length: int) -> Iterat
         if (frame is None or queue.samples >= length) and (block := queue.read()):
             for converted in to_float.resample(block):
                 yield np.asarray(converted.to_ndarray(), np.float32).reshape(converted.samples, -1).T
+
+
+def why_unreadable(head: bytes) -> str:
+    """The cause, for a file that could not be opened as audio."""
+    for name, signature in _SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
+            part = "index" if name == "M4A" else "header"
+            return f"cannot decode the file: it starts as {name}, but its {part} is cut off or damaged"
+    if re.match(_PLAYLIST, head, re.DOTALL):
+        return "this is a playlist, not a recording. Give the recordings that it names"
+    if head.startswith(b"version https://git-lfs"):
+        return "this is a Git LFS pointer, not a recording. Run `git lfs pull`"
+    if re.match(_TEXT, head, re.DOTALL):
+        return f"this is a text file, not {FORMATS} audio"
+    return f"cannot decode the file: it is not {FORMATS} audio"

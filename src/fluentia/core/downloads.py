@@ -14,8 +14,8 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+from fluentia.core.files import cache_dir
 from fluentia.errors import ModelError
-from fluentia.files import cache_dir
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ def _fetch(model: HubModel, files: Sequence[str], role: str) -> Path:
             if file == files[0]:
                 logger.info("Fetching the %s %s from %s; this happens once.", role, name, _host())
             path = hf_hub_download(name, file, revision=revision)
-    return Path(path).parents[files[-1].count("/")]
+    return Path(str(path)).parents[files[-1].count("/")]
 
 
 def _diagnose(error: BaseException) -> _Failure:

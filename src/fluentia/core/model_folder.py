@@ -13,8 +13,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from fluentia.core.files import StrPath, atomic_folder, is_link_loop, real_path, shipped_folder
 from fluentia.errors import ModelError, UsageError
-from fluentia.files import StrPath, atomic_folder, is_link_loop, real_path, shipped_folder
 
 CARD_FILE, TOKENIZER_FILE = "README.md", "tokenizer.json"
 
@@ -45,12 +45,13 @@ class FolderKind:
         found = sorted(shipped_folder().glob(f"*/{self.settings_file}"), key=lambda file: file.parent.name)
         return {settings.parent.name: settings.parent for settings in found}
 
-    def find(self, source: StrPath) -> Path:
+    def find(self, source: StrPath | None, *, default: str) -> Path:
         """A folder of this kind, or else a shipped one by its name."""
-        folder = Path(source)
-        if os.path.isfile(folder / self.settings_file):
-            return folder
-        return self.shipped().get(str(folder), folder)
+        if source is None:
+            return shipped_folder() / default
+        if os.path.isfile(Path(source) / self.settings_file):
+            return Path(source)
+        return self.shipped().get(str(source), Path(source))
 
     @contextmanager
     def reading(self, folder: Path) -> Iterator[Settings]:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from fluentia.core.wording import clock, counted
 from fluentia.features.measures import hesitations_s
 from fluentia.features.timeline import Span, Timeline
-from fluentia.wording import clock, counted
 
 COMPARED_FEATURES = (
     "hesitation_ratio",

@@ -1,12 +1,15 @@
-"""What was said, and when. Times are seconds from the start of the recording."""
+"""The one account of what was said, and when. Times are seconds from the start of the recording."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Literal
 
-PAUSE_S = 0.25
-LONG_PAUSE_S = 0.5
+import numpy as np
+
+from fluentia.acoustic.activity import PAUSE_S
+from fluentia.audio import Floats
 
 PausePosition = Literal["mid_clause", "boundary"]
 
@@ -23,7 +26,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Pause(Span):
-    """A silence of `PAUSE_S` or more, with speech on both sides."""
+    """A silence of a quarter of a second or more, with speech on both sides."""
 
     position: PausePosition | None = None  # None where the clauses are not known
 
@@ -47,20 +50,41 @@ class Timeline(Span):
     words: tuple[Word, ...] = ()
     fillers: tuple[Filler, ...] = ()
     language: str = "en"
+    sentence_ends: frozenset[Word] = frozenset()  # the words after which a speaker may breathe
+    nuclei_s: tuple[float, ...] = ()  # the syllables that the signal shows
+    # For each 10 ms from `start_s`; NaN where there is no voice.
+    pitch_hz: Floats = field(default_factory=lambda: np.zeros(0, np.float32), compare=False, repr=False)
+    transcribed: bool = True  # else there was speech, but no word was written
+
+    @property
+    def speech_s(self) -> float:
+        return self.duration_s - sum(pause.duration_s for pause in self.pauses)
 
     def words_before_pauses(self) -> list[int]:
         """For each pause, the index of the last word before it, or -1."""
         ends_s = [word.end_s for word in self.words]
         return [bisect_left(ends_s, pause.start_s + PAUSE_S / 2) - 1 for pause in self.pauses]
 
+    def with_positions(self, clause_ends: Mapping[int, bool]) -> "Timeline":
+        """`clause_ends` says, by a word's index, if a clause ends after it. Other pauses stay as they are."""
+
+        def placed(pause: Pause, before: int) -> Pause:
+            if before >= 0 and before not in clause_ends:
+                return pause
+            return replace(pause, position="boundary" if before < 0 or clause_ends[before] else "mid_clause")
+
+        return replace(self, pauses=tuple(map(placed, self.pauses, self.words_before_pauses())))
+
 
 def joined(parts: Sequence[Timeline]) -> Timeline:
     """One timeline from several that follow each other."""
-    return Timeline(
-        parts[0].start_s,
-        parts[-1].end_s,
-        tuple(pause for part in parts for pause in part.pauses),
-        tuple(word for part in parts for word in part.words),
-        tuple(filler for part in parts for filler in part.fillers),
-        parts[0].language,
+    return replace(
+        parts[0],
+        end_s=parts[-1].end_s,
+        pauses=tuple(chain.from_iterable(part.pauses for part in parts)),
+        words=tuple(chain.from_iterable(part.words for part in parts)),
+        fillers=tuple(chain.from_iterable(part.fillers for part in parts)),
+        sentence_ends=frozenset(chain.from_iterable(part.sentence_ends for part in parts)),
+        nuclei_s=tuple(chain.from_iterable(part.nuclei_s for part in parts)),
+        pitch_hz=np.concatenate([part.pitch_hz for part in parts]),
     )

@@ -3,11 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.linalg import LinearOperator, cg
 
+from fluentia.errors import needs_extra
 from fluentia.raters.panel import mean_by, others_mean, panel_mean, standardize_by
 from fluentia.raters.ratings import Floats, Indexes, Ratings
+
+with needs_extra("raters"):
+    from scipy.sparse import csr_array
+    from scipy.sparse.linalg import LinearOperator, cg
 
 # One rating's worth of "this rater is average": it fixes the overall level, and tames a rater seen twice.
 _LENIENCY_SHRINKAGE = 1.0

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fluentia.core.wording import counted, listing
 from fluentia.errors import DataError
 from fluentia.raters.levels import A1_TO_C2, LEVEL_SCORES, describe_scale, levels_for, parse_score
 from fluentia.raters.ratings import Floats, Indexes, Ratings, Scale
 from fluentia.raters.scale import outliers
-from fluentia.wording import counted, listing
 
 _RATINGS_TO_JUDGE_VARIANCE = 3
 

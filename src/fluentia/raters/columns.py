@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, fields
 from operator import itemgetter
 from statistics import median
 
+from fluentia.core.wording import listing
 from fluentia.errors import DataError
 from fluentia.raters.levels import parse_level, parse_score
 from fluentia.tables import Table, is_missing, parse_number
 from fluentia.tables.cells import header_key, header_words
-from fluentia.wording import listing
 
 # Best first: where a table has both `id` and `speaker`, the recording is `id`.
 ID_NAMES = (

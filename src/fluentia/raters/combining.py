@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fluentia.core.wording import counted, listing
 from fluentia.errors import UsageError
 from fluentia.raters.factorization import factorize
-from fluentia.raters.fit import Fit
 from fluentia.raters.monotone import fit_monotone
-from fluentia.raters.panel import linked_groups, mean_by, panel_mean, panel_median, panel_vote
+from fluentia.raters.panel import Fit, linked_groups, mean_by, panel_mean, panel_median, panel_vote
 from fluentia.raters.ratings import Floats, Indexes, Ratings
-from fluentia.wording import counted, listing
 
 METHODS = ("monotone", "factorize", "mean", "median", "vote")
 CASES = ("I", "II", "III")

@@ -12,8 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fluentia.raters.fit import Fit
-from fluentia.raters.panel import linked_groups, mean_by, panel_mean, standardize_by
+from fluentia.raters.panel import Fit, linked_groups, mean_by, panel_mean, standardize_by
 from fluentia.raters.ratings import Floats, Indexes, Ratings
 
 _BATCHES = 8

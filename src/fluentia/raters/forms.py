@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from fluentia.core.wording import listing
 from fluentia.errors import DataError
 from fluentia.raters.columns import (
     ASPECT_WORDS,
@@ -25,7 +26,6 @@ from fluentia.raters.columns import (
     score_columns,
 )
 from fluentia.tables.cells import header_key, header_words
-from fluentia.wording import listing
 
 
 def _words(text: str) -> frozenset[str]:

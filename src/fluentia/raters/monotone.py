@@ -10,15 +10,17 @@ let one rater's noise collapse to zero.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
 
-from fluentia.raters.fit import Fit
-from fluentia.raters.panel import linked_groups, mean_by, panel_mean
+from fluentia.errors import needs_extra
+from fluentia.raters.agreement import leniency
+from fluentia.raters.panel import Fit, linked_groups, mean_by, panel_mean
 from fluentia.raters.ratings import Floats, Indexes, Ratings
-from fluentia.raters.starting_point import StartingPoint, starting_point
+
+with needs_extra("raters"):
+    from scipy.sparse import csr_array, hstack
 
 ABILITIES = np.linspace(-4, 4, 41)
 
@@ -34,6 +36,20 @@ _SMALLEST_NOISE = 0.1
 _SMALLEST_VARIANCE_SHARE = 0.7
 _TOLERANCE = 1e-5
 _CELLS_A_CHUNK = 200_000
+
+_OTHER_RECORDINGS_FOR_A_LEVEL = 5
+_LARGEST_SHARE_BETWEEN_CLASSES = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class StartingPoint:
+    """score ≈ offsets[rater] + slope × ability + noise, with ability ~ N(prior_means, prior_variance)."""
+
+    offsets: Floats
+    slope: float
+    noise_variance: float
+    prior_means: Floats
+    prior_variance: float
 
 
 def fit_monotone(ratings: Ratings, *, shrinkage: float, max_epochs: int) -> Fit:
@@ -206,3 +222,32 @@ def _on_average_raters_scale(ratings: Ratings, curves: Floats, ability: Floats, 
     plain_variance = mean_by(group, (plain - mean_by(group, plain)[group]) ** 2)
     stretch = np.minimum(1 + mean_by(group, variance) / explained, np.sqrt(plain_variance / explained))
     return np.where(sizes[group] > 1, middle + stretch[group] * (expected - middle), plain)
+
+
+def starting_point(ratings: Ratings) -> StartingPoint:
+    """For ratings whose scores have been standardised."""
+    offsets = leniency(ratings)
+    adjusted = ratings.scores - offsets[ratings.rater_index]
+    means, counts = mean_by(ratings.id_index, adjusted), ratings.sum_by_id()
+    noise = max(float(np.sum((adjusted - means[ratings.id_index]) ** 2) / (counts - 1).sum()), 0.01)
+    slope = float(np.sqrt(max(means.var() - noise * np.mean(1 / counts), 0.01)))
+
+    prior_means = _expected_from_raters(ratings, means - means.mean()) / slope
+    between = float(prior_means.var())
+    share = min(between, _LARGEST_SHARE_BETWEEN_CLASSES)
+    prior_means *= np.sqrt(share / between) if between else 0
+    return StartingPoint(offsets + means.mean(), slope, noise, prior_means, 1 - share)
+
+
+def _expected_from_raters(ratings: Ratings, levels: Floats) -> Floats:
+    """What the other recordings of its raters predict for each recording; about 0 under random assignment.
+
+    Teachers mostly rate their own class. A model that expected the same of every recording would take
+    a weak class for a harsh teacher.
+    """
+    level = levels[ratings.id_index]
+    others = ratings.sum_by_rater(level)[ratings.rater_index] - level
+    count = ratings.sum_by_rater()[ratings.rater_index] - 1
+    company = mean_by(ratings.id_index, others / (count + _OTHER_RECORDINGS_FOR_A_LEVEL))
+    company -= company.mean()
+    return company * max(0.0, float(company @ levels / (company @ company + 1e-12)))

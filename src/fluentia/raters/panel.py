@@ -1,10 +1,16 @@
 """The shape of a panel, and its plain averages."""
 
-import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from collections.abc import Callable
+from dataclasses import dataclass
 
+import numpy as np
+
+from fluentia.errors import needs_extra
 from fluentia.raters.ratings import Floats, Indexes, Ratings
+
+with needs_extra("raters"):
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
 
 
 def panel_mean(ratings: Ratings) -> Floats:
@@ -81,3 +87,16 @@ def rater_correlations(ratings: Ratings, scores: Floats) -> Floats:
     own, own_spread = standardize_by(ratings.rater_index, ratings.scores)
     other, other_spread = standardize_by(ratings.rater_index, scores[ratings.id_index])
     return np.where((own_spread > 0) & (other_spread > 0), mean_by(ratings.rater_index, own * other), np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """`predict(id_index, rater_index)` is the rating that the model expects for each pair."""
+
+    scores: Floats
+    predict: Callable[[Indexes, Indexes], Floats]
+    loss_history: tuple[float, ...] = ()
+    converged: bool = True
+    weights: Floats | None = None
+    curves: Floats | None = None
+    noise: Floats | None = None

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fluentia.core.wording import listing
 from fluentia.errors import DataError, UsageError
 from fluentia.raters.levels import LEVEL_SCORES, nearest_level
-from fluentia.wording import listing
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]

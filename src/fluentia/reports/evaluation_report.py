@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from fluentia.core.wording import counted
+from fluentia.evaluation.agreement import CONFIDENCE, Agreement, Estimate
+from fluentia.evaluation.run import Evaluation, Outcome
 from fluentia.raters.levels import describe_scale, name_score
 from fluentia.raters.ratings import Floats
 from fluentia.reports.evaluation_tables import group_rows, overall_rows
 from fluentia.reports.page import Html, heading, number, page, paragraph, table, tiles, warning_box
 from fluentia.reports.plotting import BLUE, GREY, ORANGE, label, plot
 from fluentia.reports.rater_plots import mark_levels
-from fluentia.training.evaluation import Evaluation, Outcome
-from fluentia.training.metrics import CONFIDENCE, Agreement, Estimate
-from fluentia.wording import counted
 
 _GROUPS_DRAWN = 30
 _ERRORS_LISTED = 15

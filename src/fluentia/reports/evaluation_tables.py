@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
+from fluentia.evaluation.agreement import METRIC_LABELS, Agreement, Estimate
+from fluentia.evaluation.run import Evaluation
 from fluentia.raters.levels import nearest_level
 from fluentia.reports.page import number
 from fluentia.tables.writing import Value
-from fluentia.training.evaluation import Evaluation
-from fluentia.training.metrics import METRIC_LABELS, Agreement, Estimate
 
 Rows = list[list[str]]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fluentia.core.wording import counted, listing
 from fluentia.raters import Consensus, Ratings, infer_scale
 from fluentia.raters.agreement import krippendorff_alpha, rater_statistics, without_leniency
 from fluentia.raters.levels import describe_scale, name_score
@@ -11,7 +12,6 @@ from fluentia.raters.ratings import Indexes
 from fluentia.raters.validation import SweepPoint
 from fluentia.reports import rater_plots
 from fluentia.reports.page import Html, heading, number, page, paragraph, table, tiles, warning_box
-from fluentia.wording import counted, listing
 
 _RATERS_DRAWN = 25
 _RECORDINGS_LISTED = 20

@@ -3,11 +3,11 @@
 import textwrap
 from collections.abc import Iterator
 
+from fluentia.core.wording import clock, counted, listing, printable
 from fluentia.features.timeline import Span
 from fluentia.scoring.assessment import Assessment
-from fluentia.speech.languages import WRITTEN_WITHOUT_SPACES
+from fluentia.text.languages import WRITTEN_WITHOUT_SPACES
 from fluentia.text.reading import Reading
-from fluentia.wording import clock, counted, listing
 
 _LABEL_WIDTH = 14
 _MOST_STRETCHES = 12
@@ -19,15 +19,10 @@ def describe(assessment: Assessment, *, width: int = 100) -> str:
         lines += textwrap.wrap(
             printable(text),
             max(width, 40),
-            initial_indent=f"  {label}".ljust(_LABEL_WIDTH),
+            initial_indent=f"  {label} ".ljust(_LABEL_WIDTH),
             subsequent_indent=" " * _LABEL_WIDTH,
         )
     return "\n".join(lines)
-
-
-def printable(text: str) -> str:
-    """A file name or a prompt must not be able to send the terminal commands."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 def marked_transcript(assessment: Assessment) -> str:
@@ -49,8 +44,8 @@ def _rows(assessment: Assessment) -> Iterator[tuple[str, str]]:
     yield "", f"A panel of raters would most likely give {low:.1f} to {high:.1f} (90% interval)."
     for warning in assessment.warnings:
         yield "Warning", warning
-    if assessment.prosody is not None:
-        yield "Prosody", f"{assessment.prosody:.1f}"
+    for name, value in list(assessment.outputs.items())[1:]:
+        yield name.replace("_", " ").capitalize(), f"{value:.1f}"
     yield "Rate", f"{_rate(assessment)}, over {features['duration_s']:.1f} s"
     longest = f", the longest {features['pause_max_s']:.1f} s" if assessment.pauses else ""
     inside = features.get("mid_clause_pause_count") if assessment.pauses else None

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from fluentia.errors import UsageError
-from fluentia.speech.languages import WRITTEN_WITHOUT_SPACES
+from fluentia.text.languages import WRITTEN_WITHOUT_SPACES
 
 
 class _Interval(NamedTuple):

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
+import msgspec
+
+from fluentia.core.version import __version__
 from fluentia.errors import DataError
 from fluentia.features.feedback import Feedback
 from fluentia.features.timeline import Filler, Pause, Span, Word
 from fluentia.text.reading import Reading
 from fluentia.text.understanding import Slot
-from fluentia.version import __version__
 
 Status = Literal["scored", "unscorable", "error"]
 
@@ -51,6 +53,7 @@ class Assessment:
     intent_confidence: float | None = None
     slots: tuple[Slot, ...] = ()
     version: str = __version__
+    outputs: Mapping[str, float] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values: exactly what `fluentia score --json` prints."""
@@ -60,13 +63,15 @@ class Assessment:
     @classmethod
     def from_dict(cls, plain: Mapping[str, Any]) -> "Assessment":
         """The inverse of `to_dict`, also for a line of `batch`'s JSON and for earlier versions' results."""
-        import msgspec
-
         try:
             assessment = msgspec.convert(plain, cls)
         except msgspec.ValidationError as error:
             raise DataError(f"this is not an assessment: {error}") from None
-        return assessment if "version" in plain else replace(assessment, version=_UNSTATED_VERSION)
+        if "version" in plain:
+            return assessment
+        named = {"fluency": assessment.score, "prosody": assessment.prosody}
+        outputs = {name: value for name, value in named.items() if value is not None}
+        return replace(assessment, version=_UNSTATED_VERSION, outputs=outputs)
 
 
 def _with_lists(value: Any) -> Any:

@@ -3,48 +3,58 @@
 Heads work on a scale of 0 to `TOP`, whatever the raters' own, so that one can be the start of another.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fluentia.audio import Floats
-from fluentia.features.measures import hesitation
+from fluentia.features.measures import Features, hesitation
 
 TOP = 10
 CLASSES = np.arange(TOP + 1, dtype=np.float32)
 FEATURE_LIMIT = 5  # standard deviations; past this, a network would only be guessing
 
-_BY_MEMBER = ("summary_weight", "feature_weight", "hidden_bias", "class_weight", "class_bias")
+Transform = Literal["log1p", "identity"]
 
-Features = Mapping[str, float]
+_TRANSFORMS: dict[Transform, Callable[[Any], NDArray[Any]]] = {"log1p": np.log1p, "identity": np.asarray}
+_BY_MEMBER = ("summary_weight", "feature_weight", "hidden_bias", "class_weight", "class_bias")
+_DOMAIN_SHARE = 0.95  # of the training segments
+_MOST_DISTANCE = 1.3  # the nearest animal calls lie at about 1.4, and real music past 1.7
 
 
 @dataclass(frozen=True)
 class FeatureScaling:
-    """Features become (log(1 + value) − mean) / std, in the order of `order`."""
+    """Features become (transform(value) − mean) / std, in the order of `order`."""
 
     order: tuple[str, ...]
+    transforms: tuple[Transform, ...]
     mean: tuple[float, ...]
     std: tuple[float, ...]
 
     @classmethod
-    def fit(cls, order: Sequence[str], rows: Sequence[Features]) -> "FeatureScaling":
-        values = np.log1p([[row[name] for name in order] for row in rows])
-        return cls(
-            tuple(order), tuple(values.mean(axis=0).tolist()), tuple(values.std(axis=0).clip(0.02).tolist())
-        )
+    def fit(cls, transforms: Mapping[str, Transform], rows: Sequence[Features]) -> "FeatureScaling":
+        unscaled = cls(tuple(transforms), tuple(transforms.values()), (), ())
+        values = unscaled._transformed(rows)
+        mean, std = values.mean(axis=0), values.std(axis=0).clip(0.02)
+        return replace(unscaled, mean=tuple(mean.tolist()), std=tuple(std.tolist()))
 
     def apply(self, rows: Sequence[Features]) -> Floats:
-        values = np.log1p([[row[name] for name in self.order] for row in rows])
-        return np.asarray(((values - self.mean) / self.std).clip(-FEATURE_LIMIT, FEATURE_LIMIT), np.float32)
+        standard = (self._transformed(rows) - self.mean) / self.std
+        return np.asarray(standard.clip(-FEATURE_LIMIT, FEATURE_LIMIT), np.float32)
+
+    def _transformed(self, rows: Sequence[Features]) -> NDArray[np.float64]:
+        named = zip(self.order, self.transforms, strict=True)
+        return np.stack([_TRANSFORMS[kind]([row[name] for row in rows]) for name, kind in named], axis=1)
 
 
 @dataclass(frozen=True)
 class Prediction:
-    scores: Floats  # (stretches, outputs)
-    spread: Floats  # (stretches,): how unsure the first output is
-    contributions: Floats | None = None  # (stretches, features), from a head that is a plain sum
+    scores: Floats  # (segments, outputs)
+    spread: Floats  # (segments,): how unsure the first output is
+    contributions: Floats | None = None  # (segments, features), from a head that is a plain sum
 
 
 @dataclass(frozen=True)
@@ -67,7 +77,7 @@ class Network:
         return replace(self, **{name: getattr(self, name)[index : index + 1] for name in _BY_MEMBER})
 
     def hidden_input(self, summaries: Floats, features: Floats) -> Floats:
-        """(members, stretches, hidden)."""
+        """(members, segments, hidden)."""
         acoustic = (summaries - self.summary_mean) @ self.summary_weight
         return np.asarray(acoustic + features @ self.feature_weight + self.hidden_bias[:, None])
 
@@ -78,14 +88,10 @@ class Network:
             *hidden.shape[:2], -1, TOP + 1
         )
         odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        return from_probabilities((odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0))
-
-
-def from_probabilities(probabilities: Floats) -> Prediction:
-    """`probabilities` is (stretches, outputs, classes)."""
-    scores = probabilities @ CLASSES
-    variance = (probabilities[:, 0] * (CLASSES - scores[:, :1]) ** 2).sum(axis=-1)
-    return Prediction(scores, np.sqrt(variance))
+        probabilities = (odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0)  # (segments, outputs, classes)
+        scores = probabilities @ CLASSES
+        variance = (probabilities[:, 0] * (CLASSES - scores[:, :1]) ** 2).sum(axis=-1)
+        return Prediction(scores, np.sqrt(variance))
 
 
 @dataclass(frozen=True)
@@ -113,14 +119,40 @@ class Additive:
 Head = Network | Additive
 
 
-def stretch_weights(rows: Sequence[Features]) -> Floats:
-    """A recording's score is the mean of its stretches' scores, by duration."""
+@dataclass(frozen=True)
+class SpeechDomain:
+    """A quick way to know that a segment is speech: it sounds like the speech that a head was trained on.
+
+    It can only say yes. Anything else, an unusual voice as well as music, gets the decoder's slower verdict.
+    """
+
+    mean: Floats  # of the acoustic summary
+    std: Floats
+    limit: Floats  # one number: the root mean square of a summary's standard scores, at the domain's edge
+
+    @classmethod
+    def fit(cls, summaries: Floats) -> "SpeechDomain":
+        """From unaltered recordings only, since noisy copies would widen it towards other sounds."""
+        summaries = summaries.astype(np.float32)
+        open_ended = cls(summaries.mean(axis=0), summaries.std(axis=0).clip(1e-3), np.zeros(1, np.float32))
+        limit = min(np.quantile(open_ended._distances(summaries), _DOMAIN_SHARE), _MOST_DISTANCE)
+        return replace(open_ended, limit=np.array([limit], np.float32))
+
+    def includes(self, summary: Floats) -> bool:
+        return bool(self._distances(summary) <= self.limit.item())
+
+    def _distances(self, summaries: Floats) -> Floats:
+        return np.asarray(np.sqrt((((summaries - self.mean) / self.std) ** 2).mean(axis=-1)))
+
+
+def segment_weights(rows: Sequence[Features]) -> Floats:
+    """A recording's score is the mean of its segments' scores, by duration."""
     durations_s = np.array([row["duration_s"] for row in rows], np.float32)
     return np.asarray(durations_s / durations_s.sum())
 
 
 def ceilings(rows: Sequence[Features], curve: Sequence[Sequence[float]]) -> Floats:
-    """The highest score of each stretch, on a curve through points of (hesitation, score)."""
+    """The highest score of each segment, on a curve through points of (hesitation, score)."""
     if not curve:
         return np.full(len(rows), np.inf, np.float32)
     ratios, highest = zip(*curve, strict=True)

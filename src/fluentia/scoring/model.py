@@ -1,29 +1,33 @@
-"""A model folder: `model.json` and `model.safetensors`. docs/models.md describes the format."""
+"""A scoring model, and its folder. docs/models.md describes the format."""
 
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import msgspec
 import numpy as np
-from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from fluentia.errors import ModelError
-from fluentia.files import StrPath, shipped_folder
-from fluentia.scoring.familiarity import FamiliarSpeech
-from fluentia.scoring.frontend import FRONT_END_VERSION, FrontEndSettings
-from fluentia.scoring.heads import TOP, Additive, FeatureScaling, Head, Network
+from fluentia.core.files import StrPath
+from fluentia.core.model_folder import CARD_FILE, FolderKind, NewerFormatError, Settings
+from fluentia.errors import UsageError
+from fluentia.features.measures import MEASURES
+from fluentia.scoring.extractors import FrontEndSettings
+from fluentia.scoring.heads import TOP, Additive, FeatureScaling, Head, Network, SpeechDomain
+from fluentia.text.languages import LANGUAGES
 
-FORMAT_VERSION = 1
 DEFAULT_MODEL = "en-1"
-SETTINGS_FILE, WEIGHTS_FILE, CARD_FILE = "model.json", "model.safetensors", "README.md"
+MAIN_OUTPUT = "fluency"  # it is the `score`, and the interval, the rubric and the feedback are about it
 FAST_FOLDER = "fast"
-_FAMILIAR = "familiar_"  # starts the names of those arrays
 
 Scale = tuple[float, float]
+ReadingTerm = Literal["constant", "score", "match", "accuracy"]
+
+_SETTINGS_FILE, _WEIGHTS_FILE = "model.json", "model.safetensors"
+_DOMAIN = "familiar_"  # starts the names of those arrays
 _HEADS: dict[str, type[Head]] = {"network": Network, "additive": Additive}
 
 
@@ -35,37 +39,63 @@ class Model:
     features: FeatureScaling
     head: Head = field(repr=False)
     interval_spreads: tuple[float, float]  # the 90% interval's ends, in spreads from the score
-    prosody_scale: Scale | None = None  # if there is a second output
-    hesitation_ceiling: Sequence[Sequence[float]] = ()  # points of (ratio, highest score of a stretch)
-    reading_weights: Mapping[str, float] = field(default_factory=dict)  # empty if a prompt did not help
-    fluent_ranges: Mapping[str, Sequence[float]] = field(default_factory=dict)  # 10th, 50th, 90th percentile
+    other_outputs: Mapping[str, Scale] = field(default_factory=dict)  # in the head's order
+    hesitation_ceiling: Sequence[tuple[float, float]] = ()  # points of (ratio, highest score of a segment)
+    reading_weights: Mapping[ReadingTerm, float] = field(default_factory=dict)  # empty if it did not help
+    # The 10th, 50th and 90th percentile of a feature.
+    fluent_ranges: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
     rubric: Sequence[tuple[float, str]] = ()  # the lowest score of each band, and what it means
     speaker_hashes: Sequence[str] = field(default=(), repr=False)
-    training: Mapping[str, Any] = field(
-        default_factory=dict, repr=False
-    )  # for people; scoring does not read it
+    training: Mapping[str, Any] = field(default_factory=dict, repr=False)  # scoring does not read it
     fast: "Model | None" = field(default=None, repr=False)  # the head that needs no words
-    familiar: FamiliarSpeech | None = field(default=None, repr=False)  # of a fast head
+    domain: SpeechDomain | None = field(default=None, repr=False)  # of a fast head
+
+    @property
+    def outputs(self) -> dict[str, Scale]:
+        return {MAIN_OUTPUT: self.scale, **self.other_outputs}
+
+    @property
+    def prosody_scale(self) -> Scale | None:
+        return self.other_outputs.get("prosody")
 
     def was_trained_on(self, speaker: str) -> bool:
         return speaker_hash(speaker) in self.speaker_hashes
 
     def write(self, folder: Path) -> None:
         """Write into an existing, empty folder."""
-        settings = {part.name: getattr(self, part.name) for part in fields(self)}
-        del settings["fast"], settings["familiar"]
-        settings["head"] = next(kind for kind, head in _HEADS.items() if isinstance(self.head, head))
-        text = json.dumps({"format_version": FORMAT_VERSION, **settings}, indent=1, default=asdict)
-        (folder / SETTINGS_FILE).write_text(text + "\n", encoding="utf-8")
-        tensors = {name: np.ascontiguousarray(values) for name, values in vars(self.head).items()}
+        tensors = {name: np.ascontiguousarray(values) for name, values in self._arrays().items()}
         if "summary_weight" in tensors:  # nearly all of the size, and half precision moves no score
             tensors["summary_weight"] = tensors["summary_weight"].astype(np.float16)
-        if self.familiar:
-            tensors |= {_FAMILIAR + name: values for name, values in vars(self.familiar).items()}
-        (folder / WEIGHTS_FILE).write_bytes(save(tensors))
+        (folder / _WEIGHTS_FILE).write_bytes(save(tensors))
+        SCORER.write_settings(folder, self._settings())
         if self.fast:
             (folder / FAST_FOLDER).mkdir()
             self.fast.write(folder / FAST_FOLDER)
+
+    def fingerprint(self) -> str:
+        """Of the settings and weights as they were loaded: the files may be replaced during a run."""
+        digest = hashlib.sha256(json.dumps(self._settings(), sort_keys=True).encode())
+        for name, weights in sorted(self._arrays().items()):
+            digest.update(name.encode() + weights.tobytes())
+        return digest.hexdigest()
+
+    def _settings(self) -> Settings:
+        settings = {name: getattr(self, name) for name in _SETTING_TYPES}
+        kind = next(kind for kind, head in _HEADS.items() if isinstance(self.head, head))
+        return settings | {
+            "front_end": asdict(self.front_end),
+            "features": asdict(self.features),
+            "head": kind,
+        }
+
+    def _arrays(self) -> dict[str, Any]:
+        domain = vars(self.domain) if self.domain else {}
+        return vars(self.head) | {_DOMAIN + name: values for name, values in domain.items()}
+
+
+_SETTING_TYPES = {
+    part.name: part.type for part in fields(Model) if part.name not in ("head", "fast", "domain")
+}
 
 
 def speaker_hash(speaker: str) -> str:
@@ -78,58 +108,90 @@ def to_scale(score: float, scale: Scale) -> float:
     return scale[0] + min(max(score / TOP, 0.0), 1.0) * (scale[1] - scale[0])
 
 
-def shipped_models() -> dict[str, Path]:
-    found = sorted(shipped_folder().glob(f"*/{SETTINGS_FILE}"))
-    return {settings.parent.name: settings.parent for settings in found}
-
-
 def load_model(source: StrPath | None = None) -> Model:
     """Read a model folder, or a shipped model by its name."""
-    shipped = shipped_models()
-    folder = Path(DEFAULT_MODEL if source is None else source)
-    if source is None or not (folder / SETTINGS_FILE).is_file():
-        folder = shipped.get(str(folder), folder)
-    if missing := [file for file in (SETTINGS_FILE, WEIGHTS_FILE) if not (folder / file).is_file()]:
-        fault = f"it has no {' or '.join(missing)}" if folder.is_dir() else "there is no such folder"
-        raise ModelError(
-            f"{folder} is not a model: {fault}. "
-            f"Give a folder made by `fluentia train`, or one of: {', '.join(shipped)}"
-        )
-    try:
-        return _read(folder)
-    except (ValueError, KeyError, TypeError, AttributeError, IndexError, SafetensorError) as error:
-        raise ModelError(f"the model in {folder} is damaged: {type(error).__name__}: {error}") from error
+    folder = SCORER.find(source, default=DEFAULT_MODEL)
+    with SCORER.reading(folder) as settings:
+        model = _read(folder, settings)
+    if not (folder / FAST_FOLDER).is_dir():
+        return model
+    fast = load_model(folder / FAST_FOLDER)
+    # Format 1 did not record that a fast head writes no words.
+    return replace(model, fast=replace(fast, front_end=fast.front_end.swapped(words="speech_check")))
 
 
-def _read(folder: Path) -> Model:
-    settings = json.loads((folder / SETTINGS_FILE).read_bytes())
-    version = settings.pop("format_version")
-    if version != FORMAT_VERSION or settings["front_end"]["version"] != FRONT_END_VERSION:
-        raise ModelError(
-            f"the model in {folder} has format {version} and front end {settings['front_end']['version']}; "
-            f"this Fluentia reads format {FORMAT_VERSION} and front end {FRONT_END_VERSION}. Upgrade Fluentia"
-        )
-    tensors = {name: values.astype(np.float32) for name, values in load_file(folder / WEIGHTS_FILE).items()}
+def _read(folder: Path, settings: Settings) -> Model:
+    tensors = {name: values.astype(np.float32) for name, values in load_file(folder / _WEIGHTS_FILE).items()}
     if not all(np.isfinite(values).all() for values in tensors.values()):
         raise ValueError("some weights are not numbers")
-    familiar = {
-        name.removeprefix(_FAMILIAR): tensors.pop(name)
-        for name in list(tensors)
-        if name.startswith(_FAMILIAR)
+    domain = {
+        name.removeprefix(_DOMAIN): tensors.pop(name) for name in list(tensors) if name.startswith(_DOMAIN)
     }
-    settings["familiar"] = FamiliarSpeech(**familiar) if familiar else None
-    settings["head"] = _HEADS[settings["head"]](**tensors)
-    settings["front_end"] = FrontEndSettings(**_with_tuples(settings["front_end"]))
-    settings["features"] = FeatureScaling(**_with_tuples(settings["features"]))
-    fast = load_model(folder / FAST_FOLDER) if (folder / FAST_FOLDER).is_dir() else None
-    model = Model(**_with_tuples(settings), fast=fast)
-    # One trial run finds settings and weights that do not belong together.
-    summary = tensors.get("summary_mean", np.zeros(0, np.float32))[None]
-    model.head.predict(summary, model.features.apply([dict.fromkeys(model.features.order, 0.0)]))
-    if model.familiar:
-        model.familiar.includes(summary[0])
+    kind = _typed("head", settings.pop("head"), Literal["network", "additive"])
+    if unknown := settings.keys() - _SETTING_TYPES.keys():
+        raise ValueError(f"{_SETTINGS_FILE} has no setting {', '.join(sorted(unknown))}")
+    typed = {name: _typed(name, value, _SETTING_TYPES[name]) for name, value in settings.items()}
+    model = Model(**typed, head=_HEADS[kind](**tensors), domain=SpeechDomain(**domain) if domain else None)
+    try:
+        added = model.front_end.transforms
+    except UsageError as error:
+        raise NewerFormatError(f"cannot use the model in {folder}: {error}. Upgrade Fluentia") from None
+    if unknown := {*model.features.order, *model.fluent_ranges} - {*MEASURES, *added}:
+        raise ValueError(f"there is no feature {', '.join(sorted(unknown))}")
+    _check(model, tensors.get("summary_mean", np.zeros(0, np.float32)))
     return model
 
 
-def _with_tuples(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
+def _typed(name: str, value: Any, wanted: Any) -> Any:
+    try:
+        json.dumps(value, allow_nan=name == "training")
+        return msgspec.convert(value, wanted)
+    except (msgspec.ValidationError, ValueError) as error:
+        raise ValueError(f"{name} in {_SETTINGS_FILE} is wrong: {error}") from None
+
+
+def _check(model: Model, summary: Any) -> None:
+    scaling, head = model.features, model.head
+    rules = {
+        "a scale must run from low to high": all(low < high for low, high in model.outputs.values()),
+        "the interval must hold the score": model.interval_spreads[0] <= 0 <= model.interval_spreads[1],
+        "each feature needs one mean and one std above 0": min(scaling.std, default=0) > 0
+        and len(scaling.order) == len(scaling.mean) == len(scaling.std),
+        "its language is unknown": model.front_end.language in LANGUAGES,
+        "its weights are blank": (head.knots if isinstance(head, Additive) else head.class_weight).any(),
+    }
+    if broken := [rule for rule, holds in rules.items() if not holds]:
+        raise ValueError(broken[0])
+    # One trial run finds settings and weights that do not belong together.
+    prediction = head.predict(summary[None], scaling.apply([dict.fromkeys(scaling.order, 0.0)]))
+    if prediction.scores.shape[1] < len(model.outputs):
+        raise ValueError("it names more outputs than its weights have")
+    if model.domain:
+        model.domain.includes(summary)
+
+
+def _from_format_1(old: Settings) -> Settings:
+    """It had one fixed front end, one transform, and prosody as the only second output."""
+    front_end = _typed("front_end", old["front_end"], dict[str, Any])
+    coarse = _typed("front_end", front_end.pop("coarse", False), bool)
+    encoding = ("lower_frames", "coarse_summary") if coarse else ("frames", "summary")
+    names = ("activity", "nuclei", "segments", *encoding, "words", "timeline", "measures")
+    front_end["extractors"] = dict.fromkeys(names, front_end.pop("version"))
+    features = _typed("features", old["features"], dict[str, list[Any]])
+    prosody = _typed("prosody_scale", old.pop("prosody_scale", None), Scale | None)
+    return old | {
+        "front_end": front_end,
+        "features": features | {"transforms": ["log1p"] * len(features["order"])},
+        "other_outputs": {"prosody": prosody} if prosody else {},
+    }
+
+
+SCORER = FolderKind(
+    "a model",
+    "fluentia train",
+    _SETTINGS_FILE,
+    weights=(_WEIGHTS_FILE,),
+    optional=(CARD_FILE, FAST_FOLDER, f"{FAST_FOLDER}/{_SETTINGS_FILE}", f"{FAST_FOLDER}/{_WEIGHTS_FILE}"),
+    format_version=2,
+    migrations={1: _from_format_1},
+)

@@ -2,18 +2,35 @@
 
 import os
 import threading
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from fluentia.acoustic.whisper.backends import pick_backend
 from fluentia.audio.decode import AudioSource, load_audio
+from fluentia.core.files import StrPath
 from fluentia.errors import AudioError, UsageError
-from fluentia.files import StrPath
+from fluentia.features.feedback import give_feedback
+from fluentia.features.measures import clause_measures
 from fluentia.scoring.assessment import Assessment
-from fluentia.scoring.backends import pick_backend
-from fluentia.scoring.frontend import FrontEnd, NoSpeech
-from fluentia.scoring.judging import Heard, judge
-from fluentia.scoring.model import Model, load_model
-from fluentia.speech.languages import language_code
-from fluentia.text.reading import check_prompt
+from fluentia.scoring.checks import Conditions, interval_widening, warnings_for
+from fluentia.scoring.extractors import FrontEndSettings, Task
+from fluentia.scoring.front_end import Analysis, FrontEnd, NoSpeech
+from fluentia.scoring.model import MAIN_OUTPUT, Model, load_model
+from fluentia.scoring.outputs import predict_scores
+from fluentia.text.languages import WRITTEN_WITHOUT_SPACES, language_code
+from fluentia.text.reading import check_prompt, compare_reading, prompt_clause_ends
+
+
+@dataclass(frozen=True)
+class AnalysedRecording:
+    """What the front end made of a recording. It holds no audio."""
+
+    file: str | None
+    task: Task
+    settings: FrontEndSettings
+    analysis: Analysis | NoSpeech
+    clipped_s: float
+    damaged: bool
+    audio_s: float
 
 
 class Scorer:
@@ -41,13 +58,12 @@ class Scorer:
         self.model = model if isinstance(model, Model) else load_model(model)
         self.language = self.model.front_end.language if language is None else language_code(language)
         self.fast = fast
-        self._judging = _fast_head(self.model) if fast else self.model
-        self._predict = self.backend.predictor(self._judging.head)
+        self.active_model = _fast_head(self.model) if fast else self.model
         self._front_ends: dict[str, FrontEnd] = {}
         self._loading = threading.Lock()
         self.intents = None
         if intents is not None:
-            from fluentia.text.intents import IntentModel
+            from fluentia.text_models.intents import IntentModel
 
             self.intents = IntentModel(intents, device="cuda" if device == "cuda" else "cpu", threads=threads)
 
@@ -68,44 +84,43 @@ class Scorer:
 
         `text` is the prompt, if one was read aloud. Raises AudioError if the recording cannot be read.
         """
-        if text is not None:  # before the slow part
-            self._refuse_prompt_if_fast()
-            check_prompt(text, language=language_code(language or self.language))
-        return self.assess(self.listen(audio, sample_rate, language=language), text=text)
+        return self.assess(self.listen(audio, sample_rate, language=language, text=text), text=text)
 
     def listen(
-        self, audio: AudioSource, sample_rate: int | None = None, *, language: str | None = None
-    ) -> Heard:
+        self,
+        audio: AudioSource,
+        sample_rate: int | None = None,
+        *,
+        language: str | None = None,
+        text: str | None = None,
+    ) -> AnalysedRecording:
         """The slow half of `score`. Its result can be assessed again, with another prompt or model."""
-        language = language_code(language or self.language)
+        task = Task(language_code(language or self.language), text)
+        if text is not None:  # before the slow part
+            self._refuse_prompt_if_fast()
+            check_prompt(text, language=task.language)
         decoded = load_audio(audio, sample_rate=sample_rate)
-        return Heard(
+        return AnalysedRecording(
             _name_of(audio),
-            language,
-            self._judging.front_end,
-            self._front_end(language).analyse(decoded.samples),
+            task,
+            self.active_model.front_end,
+            self._front_end(task.language).analyse(decoded.samples, task),
             decoded.clipped_s,
             decoded.damaged,
             decoded.duration_s,
-            self.fast,
         )
 
-    def assess(self, heard: Heard, *, text: str | None = None) -> Assessment:
+    def assess(self, heard: AnalysedRecording, *, text: str | None = None) -> Assessment:
         """The quick half of `score`."""
-        needed = self._judging.front_end
-        same_encoder = needed.asr == heard.settings.asr and needed.layers in ((), heard.settings.layers)
-        if not same_encoder or (heard.fast, heard.settings.coarse) != (self.fast, needed.coarse):
-            raise UsageError(f"{self.model.name} needs its own recogniser's output: call its own `listen`")
-        if text is not None:
-            self._refuse_prompt_if_fast()
-        blank = replace(self.blank(heard.file), language=heard.language, audio_s=round(heard.audio_s, 3))
+        self._check_fit(heard, text)
+        blank = replace(self.blank(heard.file), language=heard.task.language, audio_s=round(heard.audio_s, 3))
         if isinstance(heard.analysis, NoSpeech):
             return replace(blank, status="unscorable", reason=heard.analysis.reason)
-        assessment = judge(blank, heard, heard.analysis, text, model=self._judging, predict=self._predict)
+        assessment = _scored(blank, self.active_model, heard, heard.analysis, text)
         if self.intents is None:
             return assessment
-        if heard.language != "en":
-            warning = f"Intents are for English only, so this one means little for '{heard.language}'."
+        if assessment.language != "en":
+            warning = f"Intents are for English only, so this one means little for '{assessment.language}'."
             assessment = replace(assessment, warnings=(*assessment.warnings, warning))
         meant = self.intents.predict(assessment.transcript)
         return replace(
@@ -123,6 +138,16 @@ class Scorer:
         """An assessment with the status `error`, and no reason yet."""
         return Assessment(file, "error", self.model.name, self.model.scale, self.language, fast=self.fast)
 
+    def _check_fit(self, heard: AnalysedRecording, text: str | None) -> None:
+        needed, made = self.active_model.front_end, heard.settings
+        same_encoder = needed.asr == made.asr and needed.layers in ((), made.layers)
+        if not (same_encoder and needed.extractors.items() <= made.extractors.items()):
+            raise UsageError(f"{self.model.name} needs its own recogniser's output: call its own `listen`")
+        if text != heard.task.prompt and any(one.reads_prompt for one in needed.listed()):
+            raise UsageError(f"{self.model.name} needs the prompt as it listens: give `listen` the same text")
+        if text is not None:
+            self._refuse_prompt_if_fast()
+
     def _refuse_prompt_if_fast(self) -> None:
         if self.fast:
             raise UsageError(
@@ -134,14 +159,55 @@ class Scorer:
             return self._front_ends[language]
         with self._loading:
             if language not in self._front_ends:
+                model = self.active_model
                 self._front_ends[language] = FrontEnd(
-                    self._judging.front_end,
-                    self.backend,
-                    language=language,
-                    fast=self.fast,
-                    familiar=self._judging.familiar,
+                    model.front_end, self.backend, language=language, domain=model.domain
                 )
             return self._front_ends[language]
+
+
+def _scored(
+    blank: Assessment, model: Model, recording: AnalysedRecording, analysis: Analysis, prompt: str | None
+) -> Assessment:
+    timeline, features, reading = analysis.timeline, analysis.features, None
+    said = [word.text for word in timeline.words]
+    if prompt is not None:
+        reading = compare_reading(prompt, said, duration_s=timeline.duration_s, language=timeline.language)
+        if clause_ends := prompt_clause_ends(prompt, reading):
+            timeline = timeline.with_positions(clause_ends)
+            features = features | clause_measures(timeline)
+    conditions = Conditions(
+        model.front_end.language,
+        analysis.snr_db,
+        analysis.other_sound_s,
+        recording.clipped_s,
+        recording.damaged,
+    )
+    # What was learnt from one language's speakers says nothing of another's.
+    own_language = timeline.language == model.front_end.language
+    scores = predict_scores(
+        model, analysis, reading if own_language else None, widening=interval_widening(timeline, conditions)
+    )
+    score = scores.outputs[MAIN_OUTPUT]
+    return replace(
+        blank,
+        status="scored",
+        score=score,
+        interval=scores.interval,
+        meaning=next((meaning for lowest, meaning in model.rubric if score >= lowest), None),
+        outputs=scores.outputs,
+        prosody=scores.outputs.get("prosody"),
+        features={name: round(value, 3) for name, value in features.items()},
+        transcript=("" if timeline.language in WRITTEN_WITHOUT_SPACES else " ").join(said),
+        words=tuple(replace(word, confidence=round(word.confidence, 3)) for word in timeline.words),
+        pauses=timeline.pauses,
+        fillers=timeline.fillers,
+        stretches=scores.over_time,
+        feedback=give_feedback(timeline, features, model.fluent_ranges if own_language else {}),
+        contributions=scores.contributions,
+        reading=reading,
+        warnings=tuple(warnings_for(timeline, conditions, reading)),
+    )
 
 
 def _fast_head(model: Model) -> Model:

@@ -8,8 +8,15 @@ from itertools import compress, islice
 
 from fluentia.errors import DataError
 from fluentia.tables.cells import clean_cell
-from fluentia.tables.header import ROWS_SEARCHED, Evidence, find_header
-from fluentia.tables.rows import MOST_COLUMNS, MOST_ROWS, SparseRow, past_limit
+from fluentia.tables.rows import (
+    MOST_COLUMNS,
+    MOST_ROWS,
+    ROWS_SEARCHED,
+    Evidence,
+    SparseRow,
+    find_header,
+    past_limit,
+)
 
 _SEPARATORS = "\t;,|"
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)

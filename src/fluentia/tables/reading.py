@@ -4,16 +4,15 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from itertools import islice
 
+from fluentia.core.files import StrPath
+from fluentia.core.wording import listing
 from fluentia.errors import DataError, UsageError
-from fluentia.files import StrPath
 from fluentia.tables.cells import header_key
 from fluentia.tables.delimited import delimited_rows
-from fluentia.tables.header import ROWS_SEARCHED, find_header
-from fluentia.tables.rows import SparseRow, gather, used_columns
+from fluentia.tables.rows import ROWS_SEARCHED, SparseRow, find_header, gather, used_columns
 from fluentia.tables.table import Table, column_letters
 from fluentia.tables.text import check_encoding, decode, read_bytes
 from fluentia.tables.workbook import Workbook
-from fluentia.wording import listing
 
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"

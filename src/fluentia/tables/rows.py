@@ -1,9 +1,11 @@
-"""A file's rows as their filled cells alone, so that empty ones cost nothing, and the limits on a table."""
+"""A file's rows as their filled cells alone, so that empty ones cost nothing; and which is the header."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from statistics import median
 from typing import NamedTuple
 
 from fluentia.errors import DataError
+from fluentia.tables.cells import header_key, parse_number
 from fluentia.tables.table import Row
 
 MOST_ROWS = 2_000_000
@@ -11,6 +13,8 @@ MOST_COLUMNS = 100_000
 MOST_CELLS = 10_000_000  # rows times columns, of those that are not blank
 MOST_CELL_CHARS = 131_072  # the csv module's own limit
 MOST_UNPACKED_BYTES = 250_000_000
+
+ROWS_SEARCHED = 40
 
 
 class SparseRow(NamedTuple):
@@ -52,3 +56,28 @@ def used_columns(rows: Sequence[SparseRow]) -> list[int]:
 
 def past_limit(place: str, limit: int, unit: str) -> DataError:
     return DataError(f"{place} is past the limit of {limit:,} {unit}. Keep only what is needed, or split it.")
+
+
+class Evidence(NamedTuple):
+    """How much a row looks like a header. Greater is more."""
+
+    has_expected_name: bool
+    name_count: int
+
+
+def find_header(rows: Sequence[Row], expected_keys: Collection[str]) -> tuple[int, Evidence]:
+    """The index of the first row that looks most like a header, given each row's filled cells."""
+    filled_rows = rows[:ROWS_SEARCHED]
+    if not filled_rows:
+        return 0, Evidence(False, 0)
+    usual_width = median(len(cells) for cells in filled_rows)
+
+    def evidence(cells: Row) -> Evidence:
+        names = [cell for cell in cells if parse_number(cell) is None]
+        # A line such as "File, scores.xlsx" has an expected name too, but is narrower than the table.
+        wide_enough = 3 * len(cells) > 2 * usual_width
+        return Evidence(wide_enough and any(header_key(name) in expected_keys for name in names), len(names))
+
+    found = [evidence(cells) for cells in filled_rows]
+    best = max(found)
+    return found.index(best), best

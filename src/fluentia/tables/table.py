@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from fluentia.core.wording import listing
 from fluentia.errors import DataError
 from fluentia.tables.cells import header_key, is_missing
-from fluentia.wording import listing
 
 Row = tuple[str, ...]
 

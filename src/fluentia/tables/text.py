@@ -10,8 +10,8 @@ from typing import IO
 
 from bs4.dammit import UnicodeDammit
 
+from fluentia.core.files import StrPath
 from fluentia.errors import DataError, UsageError
-from fluentia.files import StrPath
 
 logger = logging.getLogger(__name__)
 # It reports replaced characters, which `decode` refuses.

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from fluentia.core.files import StrPath, check_writable, is_stream, real_path, write_text
 from fluentia.errors import UsageError
-from fluentia.files import StrPath, check_writable, is_stream, real_path, write_text
 from fluentia.tables.cells import FORMULA_STARTS
 
 Value = str | int | float | None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fluentia.text.number_words import is_number_word
+from fluentia.text.numerals import is_number_word
 
 LONGEST_REPEAT_WORDS = 3
 

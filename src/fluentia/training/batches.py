@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fluentia.audio import Floats
-from fluentia.scoring.heads import stretch_weights
-from fluentia.training.extraction import Example
+from fluentia.scoring.heads import segment_weights
+from fluentia.training.dataset import Example
 
 Indexes = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class Batch:
-    rows: Indexes  # into the arrays of stretches
-    pooling: Floats  # (examples, rows): an example's score from its stretches' scores
+    rows: Indexes  # into the arrays of segments
+    pooling: Floats  # (examples, rows): an example's score from its segments' scores
     mixing: Floats  # (examples, examples): what an example should score, from its clean sources' scores
     targets: Floats  # (examples, outputs); NaN where a recording has no rating for an output
     least_loss: Floats  # (examples,): 0 unless the example was made halting
@@ -33,10 +33,10 @@ class Examples:
         self.examples, self.targets = examples, targets
         self.rated = len(targets)
         self.summaries = np.concatenate([example.summaries for example in examples])
-        self.stretch_features = [row for example in examples for row in example.stretch_features]
+        self.segment_features = [row for example in examples for row in example.segment_features]
         ends = np.cumsum([len(example.summaries) for example in examples])
         self.rows = np.split(np.arange(ends[-1]), ends[:-1])
-        self.weights = [stretch_weights(example.stretch_features) for example in examples]
+        self.weights = [segment_weights(example.segment_features) for example in examples]
         self._views_of: list[list[int]] = [[] for _ in targets]
         for index, example in enumerate(examples):
             self._views_of[example.view.sources[0]].append(index)

@@ -7,9 +7,10 @@ import numpy as np
 
 from fluentia.audio import Floats
 from fluentia.features.feedback import COMPARED_FEATURES
-from fluentia.features.measures import hesitation
-from fluentia.scoring.heads import TOP, Features
-from fluentia.scoring.prompt import reading_terms
+from fluentia.features.measures import Features, hesitation
+from fluentia.scoring.heads import TOP
+from fluentia.scoring.model import ReadingTerm
+from fluentia.scoring.outputs import reading_terms
 from fluentia.text.reading import Reading
 from fluentia.training.batches import Indexes
 
@@ -31,7 +32,7 @@ def interval_spreads(targets: Floats, scores: Floats, spread: Floats) -> tuple[f
 
 def reading_weights(
     readings: Sequence[Reading | None], targets: Floats, scores: Floats, folds: Indexes
-) -> dict[str, float]:
+) -> dict[ReadingTerm, float]:
     """A linear correction from how the prompt was read. Empty unless it helps on held-out speakers."""
     usable = {index: reading for index, reading in enumerate(readings) if reading and not reading.off_script}
     if len(usable) < _FEWEST_READINGS:
@@ -48,7 +49,7 @@ def reading_weights(
     return dict(zip(terms[0], np.linalg.lstsq(design, errors)[0].round(4).tolist(), strict=True))
 
 
-def hesitation_ceiling(features: Sequence[Features], targets: Floats) -> list[list[float]]:
+def hesitation_ceiling(features: Sequence[Features], targets: Floats) -> list[tuple[float, float]]:
     """Points of (hesitation ratio, score) on a line that few of the hesitant recordings were rated above.
 
     A network trusts a native-sounding voice so much that it forgives pauses which raters do not.
@@ -62,15 +63,15 @@ def hesitation_ceiling(features: Sequence[Features], targets: Floats) -> list[li
     tops = np.quantile(levelled, _CEILING_QUANTILE, axis=1)
     errors = levelled - tops[:, None]
     best = np.maximum(_CEILING_QUANTILE * errors, (_CEILING_QUANTILE - 1) * errors).sum(axis=1).argmin()
-    line = [[ratio, round(float(tops[best] - drops[best] * ratio), 3)] for ratio in _CEILING_RATIOS]
-    return [[0, TOP], *line, [1, 0]] if best else []
+    line = [(ratio, round(float(tops[best] - drops[best] * ratio), 3)) for ratio in _CEILING_RATIOS]
+    return [(0.0, float(TOP)), *line, (1.0, 0.0)] if best else []
 
 
-def fluent_ranges(features: Sequence[Features], targets: Floats) -> dict[str, list[float]]:
+def fluent_ranges(features: Sequence[Features], targets: Floats) -> dict[str, tuple[float, float, float]]:
     threshold = np.quantile(targets, _FLUENT_QUANTILE)
     fluent = [row for row, target in zip(features, targets, strict=True) if target >= threshold]
     return {
-        name: np.percentile([row[name] for row in fluent], [10, 50, 90]).round(3).tolist()
+        name: tuple(np.percentile([row[name] for row in fluent], [10, 50, 90]).round(3).tolist())
         for name in COMPARED_FEATURES
         if all(name in row for row in fluent)
     }

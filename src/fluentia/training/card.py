@@ -1,11 +1,18 @@
-"""The README.md of a model folder."""
+"""The README.md of a model folder, and the held-out figures in it."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from fluentia.audio import Floats
+from fluentia.core.wording import counted
 from fluentia.raters.levels import describe_scale
-from fluentia.scoring.heads import Additive
+from fluentia.scoring.heads import TOP, Additive
 from fluentia.scoring.model import Model
-from fluentia.wording import counted
+from fluentia.scoring.outputs import reading_adjustment
+from fluentia.text.reading import Reading
+from fluentia.training.fitting import Heads
 
 
 def model_card(model: Model, about: str = "") -> str:
@@ -55,3 +62,39 @@ def _lines(model: Model, about: str) -> Iterator[str]:
 def _plain(text: str) -> str:
     """Users' text stays text in Markdown."""
     return "".join(f"\\{mark}" if mark in "\\`*_[]<>|#&" else mark for mark in " ".join(text.split()))
+
+
+def validation_figures(
+    model: Model, heads: Heads, targets: Floats, readings: Sequence[Reading | None]
+) -> dict[str, float | None]:
+    fitted = heads.full
+    truth, scores = targets[:, 0], fitted.scores[:, 0]
+    points = (model.scale[1] - model.scale[0]) / TOP
+    figures = {
+        "Pearson r with the targets": _correlation(scores, truth),
+        "RMSE, in points": points * fitted.squared_error(targets) ** 0.5,
+        "Mean width of the 90% interval": points
+        * float(np.ptp(model.interval_spreads) * fitted.spread.mean()),
+    }
+    if model.reading_weights:
+        added = [
+            reading_adjustment(reading, float(score), model.reading_weights) if reading else 0.0
+            for reading, score in zip(readings, scores, strict=True)
+        ]
+        figures["Pearson r, given the prompt"] = _correlation(scores + np.array(added, np.float32), truth)
+    if heads.fast:
+        figures["Pearson r, fast"] = _correlation(heads.fast.scores[:, 0], truth)
+    if heads.errors_by_round:
+        figures["RMSE before self-training"] = points * heads.errors_by_round[0] ** 0.5
+    for column, name in enumerate(model.other_outputs, start=1):
+        rated = ~np.isnan(targets[:, column])
+        figures[f"Pearson r for {name}"] = _correlation(fitted.scores[rated, column], targets[rated, column])
+    return {name: None if math.isnan(value) else round(value, 4) for name, value in figures.items()}
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    return (
+        float(np.corrcoef(first, second)[0, 1])
+        if len(first) > 1 and first.std() and second.std()
+        else math.nan
+    )

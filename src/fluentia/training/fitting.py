@@ -1,19 +1,21 @@
-"""Cross-validate a head on held-out speakers, and return it with its held-out predictions."""
+"""Fit a model's heads, the full one and the fast one, each with its predictions for held-out speakers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from tqdm import tqdm
 
 from fluentia.audio import Floats
-from fluentia.scoring.heads import FeatureScaling, Head, Network, ceilings
+from fluentia.core.self_training import SelfTrained, SelfTraining, self_train
+from fluentia.scoring.heads import FeatureScaling, Head, Network, SpeechDomain, Transform, ceilings
 from fluentia.scoring.model import Model
-from fluentia.self_training import SelfTrained, SelfTraining, self_train
 from fluentia.training.additive import ADDITIVE_FEATURES, fit_additive
 from fluentia.training.batches import Examples, Indexes
 from fluentia.training.calibration import hesitation_ceiling
-from fluentia.training.gathering import Gathered
-from fluentia.training.network import NETWORK_FEATURES, PseudoLabels, fit_network
+from fluentia.training.dataset import Dataset
+from fluentia.training.network import PseudoLabels, fit_network
+from fluentia.training.options import TrainingOptions
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Fitted:
 
     head: Head
     scaling: FeatureScaling
-    ceiling: list[list[float]]
+    ceiling: list[tuple[float, float]]
     scores: Floats
     spread: Floats
     start: Model | None = None
@@ -36,16 +38,19 @@ class EnsembleFitter:
     """`folds` has an entry for each rated recording."""
 
     folds: Indexes
+    transforms: Mapping[str, Transform]  # of the features that a network may take
     device: str = "auto"
     seed: int = 0
     on_member: Callable[[], object] = lambda: None
 
     def fit(self, examples: Examples, start: Model | None, pseudo: PseudoLabels | None = None) -> Fitted:
-        measured = [name for name in NETWORK_FEATURES if name in examples.stretch_features[0]]
-        scaling = start.features if start else FeatureScaling.fit(measured, examples.stretch_features)
+        measured = {
+            name: kind for name, kind in self.transforms.items() if name in examples.segment_features[0]
+        }
+        scaling = start.features if start else FeatureScaling.fit(measured, examples.segment_features)
         members = fit_network(
             examples,
-            scaling.apply(examples.stretch_features),
+            scaling.apply(examples.segment_features),
             self.folds,
             start=start.head if start and isinstance(start.head, Network) else None,
             pseudo=pseudo,
@@ -58,7 +63,7 @@ class EnsembleFitter:
         )
 
     def self_train(
-        self, teacher: Fitted, rated: Gathered, unrated: Gathered, targets: Floats, settings: SelfTraining
+        self, teacher: Fitted, rated: Dataset, unrated: Dataset, targets: Floats, settings: SelfTraining
     ) -> SelfTrained[Fitted]:
         """`teacher` has learnt from the `rated` recordings' `targets`."""
         unknown = np.pad(targets, [(0, len(unrated.recordings)), (0, 0)], constant_values=np.nan)
@@ -84,9 +89,11 @@ class EnsembleFitter:
         return self_train(settings, fit=fit, label=label, judge=lambda fitted: -fitted.squared_error(targets))
 
 
-def fit_features_only(examples: Examples, folds: Indexes) -> Fitted:
-    scaling = FeatureScaling.fit(tuple(ADDITIVE_FEATURES), examples.stretch_features)
-    features = scaling.apply(examples.stretch_features)
+def fit_features_only(examples: Examples, folds: Indexes, transforms: Mapping[str, Transform]) -> Fitted:
+    scaling = FeatureScaling.fit(
+        {name: transforms[name] for name in ADDITIVE_FEATURES}, examples.segment_features
+    )
+    features = scaling.apply(examples.segment_features)
     by_fold = [
         fit_additive(examples, features, np.flatnonzero(folds != fold)) for fold in range(folds.max() + 1)
     ]
@@ -103,7 +110,7 @@ def predict(
 ) -> tuple[Floats, Floats]:
     """The scores (recordings, outputs) and spreads that a Scorer would give."""
     rows = np.concatenate([examples.rows[index] for index in which])
-    features = [examples.stretch_features[row] for row in rows]
+    features = [examples.segment_features[row] for row in rows]
     prediction = head.predict(examples.summaries[rows].astype(np.float32), scaling.apply(features))
     prediction.scores[:, 0] = np.minimum(prediction.scores[:, 0], ceilings(features, ceiling))
     weights = np.concatenate([examples.weights[index] for index in which])
@@ -125,3 +132,46 @@ def _validated(
         held_out = np.flatnonzero(folds == fold).tolist()
         scores[held_out], spread[held_out] = predict(unaware, scaling, ceiling, examples, held_out)
     return Fitted(head, scaling, ceiling, scores, spread)
+
+
+@dataclass(frozen=True)
+class Heads:
+    full: Fitted
+    fast: Fitted | None = None
+    domain: SpeechDomain | None = None
+    errors_by_round: tuple[float, ...] = ()  # of self-training, from the first teacher on: squared, held out
+
+
+def fit_heads(
+    rated: Dataset,
+    unrated: Dataset | None,
+    targets: Floats,
+    folds: Indexes,
+    starts: Sequence[Model | None],
+    options: TrainingOptions,
+    transforms: Mapping[str, Transform],
+    *,
+    progress: bool = False,
+) -> Heads:
+    if options.features_only:
+        return Heads(fit_features_only(Examples(rated.examples, targets), folds, transforms))
+    rounds = options.self_training.rounds if unrated else 0
+    total = (len(starts) + 1 + 2 * rounds) * (int(folds.max()) + 1)
+    with tqdm(desc="Networks", total=total, disable=None if progress else True) as bar:
+        fitter = EnsembleFitter(folds, transforms, options.device, options.seed, bar.update)
+        examples = Examples(rated.examples, targets)
+        full = min(
+            (fitter.fit(examples, start) for start in starts), key=lambda one: one.squared_error(targets)
+        )
+        rated_fast = rated.without_words()
+        start = full.start and full.start.fast
+        if start and start.front_end.summary != "coarse_summary":  # it knows another summary
+            start = None
+        fast = fitter.fit(Examples(rated_fast.examples, targets), start)
+        domain = SpeechDomain.fit(np.concatenate([one.summaries for one in rated_fast.clean]))
+        if unrated is None:
+            return Heads(full, fast, domain)
+        settings = options.self_training
+        taught = fitter.self_train(full, rated, unrated, targets, settings)
+        fast = fitter.self_train(fast, rated_fast, unrated.without_words(), targets, settings).model
+    return Heads(taught.model, fast, domain, tuple(-score for score in taught.history))

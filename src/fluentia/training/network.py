@@ -10,28 +10,33 @@ import torch
 from torch import Tensor, nn
 
 from fluentia.audio import Floats
-from fluentia.devices import pick_device
-from fluentia.scoring.heads import TOP, Network
-from fluentia.self_training import SUPERVISED, SelfTraining
+from fluentia.core.devices import pick_device
+from fluentia.core.self_training import SUPERVISED, SelfTraining
+from fluentia.scoring.heads import CLASSES, TOP, Network
 from fluentia.training.batches import Batch, Examples, Indexes
-from fluentia.training.loss import batch_loss
-from fluentia.training.recipe import Recipe
 
-NETWORK_FEATURES = (
-    "words_per_s",
-    "syllables_per_s",
-    "articulation_rate",
-    "acoustic_articulation_rate",
-    "phonation_ratio",
-    "hesitation_ratio",
-    "pauses_per_min",
-    "long_pauses_per_min",
-    "pause_mean_s",
-    "repetitions_per_min",
-    "fillers_per_min",
-    "pitch_range_semitones",
-    "recogniser_confidence",
-)
+
+@dataclass(frozen=True)
+class Recipe:
+    """Chosen by cross-validation on the speakers of speechocean762's training set."""
+
+    components: int = 768  # of the acoustic summary
+    hidden: int = 64
+    # On the summary's squared weights, per recording. It is in the loss, as in ridge regression: the
+    # optimiser's own weight decay, dropout and input noise all leave the weak components too free.
+    acoustic_penalty: float = 330
+    learning_rate: float = 2e-3
+    batch_recordings: int = 48
+    steps_a_round: int = 25  # between looks at the held-out speakers
+    patience: int = 8
+    most_rounds: int = 50
+    averaging: float = 0.98  # the weights that are kept are a running mean over the steps
+    class_weight: float = 0.2
+    second_output_weight: float = 0.5
+    clean_share: float = 0.7  # of the weight on the ratings; the altered views have the rest
+    consistency_weight: float = 0.6
+    joining_weight: float = 0.6  # on top of consistency, since few views are joined
+    halting_weight: float = 0.7
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ def fit_network(
     seed: int = 0,
     on_member: Callable[[], object] = lambda: None,
 ) -> list[Network]:
-    """One single-member network for each fold, trained without that fold. `features` has a row a stretch.
+    """One single-member network for each fold, trained without that fold. `features` has a row a segment.
 
     `folds` covers the rated recordings; any after them need `pseudo` labels.
     """
@@ -181,3 +186,41 @@ def _export(member: Member, mean: Floats, basis: Floats, parent: Network | None)
         first_layer = [own + old for own, old in zip(first_layer, inherited, strict=True)]
     summary_weight, feature_weight, hidden_bias = first_layer
     return Network(mean, summary_weight, feature_weight, hidden_bias, class_weight.T[None], class_bias[None])
+
+
+def batch_loss(
+    segment_probabilities: Tensor,
+    batch: dict[str, Tensor],
+    recipe: Recipe,
+    self_training: SelfTraining = SUPERVISED,
+) -> Tensor:
+    classes = torch.from_numpy(CLASSES).to(segment_probabilities.device)
+    probabilities = torch.einsum("er,roc->eoc", batch["pooling"], segment_probabilities)
+    scores = probabilities @ classes
+    sources = batch["mixing"] @ scores
+    halting = (batch["least_loss"] > 0)[:, None]
+    altered = ~batch["is_clean"][:, None] & ~halting
+    rated, targets = ~batch["targets"].isnan() & ~halting, batch["targets"].nan_to_num()
+    soft_classes = (-((targets[..., None] - classes) ** 2) / (2 * 0.6**2)).softmax(dim=-1)
+    pseudo = batch["is_pseudo"][:, None]
+    smoothing = torch.where(pseudo, self_training.pseudo_smoothing, self_training.human_smoothing)[..., None]
+    soft_classes = (1 - smoothing) * soft_classes + smoothing / len(classes)
+    trust = torch.where(pseudo, self_training.pseudo_weight, 1.0)
+    cross_entropy = -(soft_classes * (probabilities + 1e-8).log()).sum(dim=-1)
+    error = (scores - targets) ** 2 + recipe.class_weight * cross_entropy
+    # No rater scored the halting views. All that is known is that they lose some points, and not all.
+    share = batch["least_loss"][:, None]
+    ceiling, floor = sources.detach() * (1 - share), sources.detach() * (1 - 4 * share - 0.05)
+    misplaced = (scores - ceiling).relu() ** 2 + 0.2 * (floor - scores).relu() ** 2
+
+    def mean(values: Tensor, weights: Tensor) -> Tensor:
+        return (values * weights).sum(dim=0) / weights.sum(dim=0).clamp(min=1)
+
+    by_output = (
+        recipe.clean_share * mean(error, trust * (rated & ~altered))
+        + (1 - recipe.clean_share) * mean(error, trust * (rated & altered))
+        + recipe.consistency_weight * mean((scores - sources) ** 2, altered)
+        + recipe.joining_weight * mean((scores - sources) ** 2, batch["is_joined"][:, None])
+        + recipe.halting_weight * mean(misplaced, halting)
+    )
+    return by_output[0] + recipe.second_output_weight * by_output[1:].sum()

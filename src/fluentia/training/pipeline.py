@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,30 +10,25 @@ from pathlib import Path
 import numpy as np
 
 from fluentia.audio import Floats
-from fluentia.errors import DataError, UsageError
-from fluentia.files import StrPath, atomic_folder
-from fluentia.raters import Ratings, read_ratings
-from fluentia.scoring.model import (
-    CARD_FILE,
-    Model,
-    speaker_hash,
-    to_scale,
-)
+from fluentia.core.files import StrPath
+from fluentia.core.model_folder import CARD_FILE
+from fluentia.core.version import __version__
+from fluentia.core.wording import counted, listing
+from fluentia.data.corpus import read_corpus
+from fluentia.data.recording import Corpus, Recording
+from fluentia.errors import DataError, UsageError, needs_extra
+from fluentia.scoring.model import MAIN_OUTPUT, SCORER, Model, speaker_hash, to_scale
 from fluentia.text.reading import Reading, compare_reading
 from fluentia.training import calibration
 from fluentia.training.batches import speaker_folds
-from fluentia.training.card import model_card
-from fluentia.training.corpus import read_corpus
-from fluentia.training.extraction import Example, Extractor
-from fluentia.training.fitting import Fitted
-from fluentia.training.gathering import Gathered, gather, speaker_of
-from fluentia.training.heads import fit_heads
-from fluentia.training.options import TrainingOptions, check_options, front_end_settings, starting_models
-from fluentia.training.recording import Corpus, Recording
-from fluentia.training.targets import Targets
-from fluentia.training.validation import validation_figures
-from fluentia.version import __version__
-from fluentia.wording import counted, listing
+from fluentia.training.dataset import Dataset, Example, ExampleCache, make_dataset, speaker_of
+
+with needs_extra("train"):
+    from fluentia.raters import Ratings, read_ratings
+    from fluentia.training.card import model_card, validation_figures
+    from fluentia.training.fitting import Fitted, fit_heads
+    from fluentia.training.options import TrainingOptions, check_options, front_end_settings, starting_models
+    from fluentia.training.targets import Targets
 
 logger = logging.getLogger(__name__)
 
@@ -55,26 +51,28 @@ def train(
     overwrite: bool = False,
     progress: bool = False,
     encoding: str | None = None,
+    outputs: Mapping[str, StrPath | Ratings] | None = None,
 ) -> Trained:
     """Train a model on a folder, manifest or Kaldi directory, and write it to the folder `output`.
 
-    `prosody` holds ratings for a second score, and `encoding` is that of any table that is not Unicode.
-    After an interruption, the same call goes on from the cache.
+    `outputs` holds the ratings of further scores by their names; `prosody` is short for one of them.
+    `encoding` is that of any table that is not Unicode. After an interruption, the same call goes on from
+    the cache.
     """
-    options, folder = options or TrainingOptions(), Path(os.path.realpath(output))
-    check_options(options, folder, overwrite)
+    options = options or TrainingOptions()
+    check_options(options)
+    folder = SCORER.check_output(output, overwrite)
     corpus = source if isinstance(source, Corpus) else read_corpus(source, encoding=encoding)
     warnings: list[str] = []
-    aspects = []
-    for aspect, given in (("fluency", ratings), ("prosody", prosody)):
-        if given is None:
-            continue
+    aspects = {}
+    for aspect, given in _rated_outputs(ratings, prosody, outputs or {}).items():
         table = given if isinstance(given, Ratings) else read_ratings(given, aspect=aspect, encoding=encoding)
         _warn(warnings, *table.warnings, *corpus.warnings)  # first, since they may explain a failure to match
-        aspects.append(Targets.from_ratings(corpus, table, method=options.method, seed=options.seed))
-        _warn(warnings, *aspects[-1].warnings)
-    rubric = aspects[0].rubric(options.rubric)
-    rated = [recording for recording in corpus.recordings if recording.id in aspects[0].by_id]
+        aspects[aspect] = Targets.from_ratings(corpus, table, method=options.method, seed=options.seed)
+        _warn(warnings, *aspects[aspect].warnings)
+    main = aspects[MAIN_OUTPUT]
+    rubric = main.rubric(options.rubric)
+    rated = [recording for recording in corpus.recordings if recording.id in main.by_id]
     if unnamed := sum(recording.speaker is None for recording in rated):
         _warn(
             warnings,
@@ -85,16 +83,16 @@ def train(
     unrated = [] if options.unlabelled is None else _unrated(options.unlabelled, rated, encoding, warnings)
     settings = front_end_settings(options)
     starts = starting_models(options, settings, len(rated))
-    cache = Path(options.cache) if options.cache else None
-    extractor = Extractor(settings, cache=cache, seed=options.seed, progress=progress)
-    gathered = _gather(rated, extractor, options, warnings, rated=True)
-    extra = _gather(unrated, extractor, options, warnings, rated=False) if unrated else None
+    cache_folder = Path(options.cache) if options.cache else None
+    cache = ExampleCache(settings, folder=cache_folder, seed=options.seed, progress=progress)
+    dataset = _make_dataset(rated, cache, options, warnings, rated=True)
+    extra = _make_dataset(unrated, cache, options, warnings, rated=False) if unrated else None
 
-    recordings, clean = gathered.recordings, gathered.clean
-    targets = np.stack([aspect.on_head_scale(recordings) for aspect in aspects], axis=1)
+    recordings, clean = dataset.recordings, dataset.clean
+    targets = np.stack([aspect.on_head_scale(recordings) for aspect in aspects.values()], axis=1)
     speakers = [speaker_of(recording) for recording in recordings]
     folds = speaker_folds(speakers, targets[:, 0], min(options.folds, len(set(speakers))), seed=options.seed)
-    heads = fit_heads(gathered, extra, targets, folds, starts, options, progress=progress)
+    heads = fit_heads(dataset, extra, targets, folds, starts, options, settings.transforms, progress=progress)
     fitted = heads.full
     named = sorted({recording.speaker for recording in recordings if recording.speaker})
     shared = [name for name in named if fitted.start and fitted.start.was_trained_on(name)]
@@ -109,12 +107,12 @@ def train(
     readings = [_reading(*pair, settings.language) for pair in zip(recordings, clean, strict=True)]
     model = Model(
         name=options.name or folder.name,
-        scale=aspects[0].scale,
+        scale=main.scale,
         front_end=replace(settings, layers=()) if options.features_only else settings,
         features=fitted.scaling,
         head=fitted.head,
         interval_spreads=calibration.interval_spreads(truth, scores, fitted.spread),
-        prosody_scale=aspects[1].scale if len(aspects) > 1 else None,
+        other_outputs={name: aspect.scale for name, aspect in aspects.items() if name != MAIN_OUTPUT},
         hesitation_ceiling=fitted.ceiling,
         # Every point of a features-only model comes from a feature, so a prompt adds none.
         reading_weights={}
@@ -126,14 +124,14 @@ def train(
     )
     facts = {
         "version": __version__,
-        "levels": list(aspects[0].levels),
+        "levels": list(main.levels),
         "recordings": len(recordings),
         "speakers": len(set(speakers)),
         "speech_hours": round(sum(example.features["duration_s"] for example in clean) / 3600, 3),
-        "raters": aspects[0].raters,
-        "consensus": aspects[0].method,
-        "altered_copies": len(gathered.examples) - len(clean),
-        "excluded": len(gathered.excluded),
+        "raters": main.raters,
+        "consensus": main.method,
+        "altered_copies": len(dataset.examples) - len(clean),
+        "excluded": len(dataset.excluded),
         "start": fitted.start.name if fitted.start else None,
         "speakers_known_to_the_start": len(shared),
         "folds": int(folds.max()) + 1,
@@ -143,17 +141,32 @@ def train(
     }
     if heads.fast:
         plain = replace(model, reading_weights={}, fluent_ranges={}, speaker_hashes=())
-        plain = replace(plain, front_end=replace(settings, coarse=True), familiar=heads.familiar)
+        coarse = settings.swapped(frames="lower_frames", summary="coarse_summary", words="speech_check")
+        plain = replace(plain, front_end=coarse, domain=heads.domain)
         model = replace(model, fast=_with_head(plain, heads.fast, truth))
     model = replace(model, training=facts)
-    with atomic_folder(folder, replace=overwrite) as draft:
+    with SCORER.writing(folder, overwrite) as draft:
         model.write(draft)
         (draft / CARD_FILE).write_text(model_card(model, options.about), encoding="utf-8")
     held_out = {
         recording.id: to_scale(float(score), model.scale)
         for recording, score in zip(recordings, scores, strict=True)
     }
-    return Trained(model, held_out, gathered.excluded, tuple(warnings))
+    return Trained(model, held_out, dataset.excluded, tuple(warnings))
+
+
+def _rated_outputs(
+    main: StrPath | Ratings, prosody: StrPath | Ratings | None, others: Mapping[str, StrPath | Ratings]
+) -> dict[str, StrPath | Ratings]:
+    named = {MAIN_OUTPUT: main} | ({} if prosody is None else {"prosody": prosody})
+    for name in others:
+        if name in named:
+            raise UsageError(f"the output {name} has ratings twice. Give each output its own name")
+        if not re.fullmatch("[a-z][a-z0-9_]*", name):
+            raise UsageError(
+                f"expected an output's name in small letters, such as clarity, received {name!r}"
+            )
+    return {**named, **others}
 
 
 def _warn(warnings: list[str], *found: str) -> None:
@@ -176,22 +189,22 @@ def _unrated(
     raise DataError(f"every recording in {source} has a rating, so there is nothing to self-train on.")
 
 
-def _gather(
+def _make_dataset(
     recordings: list[Recording],
-    extractor: Extractor,
+    cache: ExampleCache,
     options: TrainingOptions,
     warnings: list[str],
     *,
     rated: bool,
-) -> Gathered:
-    gathered = gather(recordings, extractor, copies=options.copies, seed=options.seed, rated=rated)
-    left_out = [f"{name} ({reason})" for name, reason in gathered.excluded.items()]
+) -> Dataset:
+    dataset = make_dataset(recordings, cache, copies=options.copies, seed=options.seed, rated=rated)
+    left_out = [f"{name} ({reason})" for name, reason in dataset.excluded.items()]
     count = counted(len(left_out), "recording" if rated else "unrated recording")
-    if not gathered.recordings:
+    if not dataset.recordings:
         raise DataError(f"none of the {count} can be used: {listing(left_out, limit=5)}.")
     if left_out:
         _warn(warnings, f"left out {count}: {listing(left_out, limit=50)}.")
-    return gathered
+    return dataset
 
 
 def _with_head(model: Model, fitted: Fitted, truth: Floats) -> Model:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fluentia.audio import Floats
+from fluentia.data.matching import match_ratings
+from fluentia.data.recording import Corpus, Recording
 from fluentia.errors import DataError, UsageError
 from fluentia.raters import Ratings, consensus, infer_scale
 from fluentia.raters.levels import LEVEL_SCORES, describe_scale, level_bands, parse_level
 from fluentia.scoring.heads import TOP
 from fluentia.scoring.model import Scale
-from fluentia.training.matching import match_ratings
-from fluentia.training.recording import Corpus, Recording
 
 
 @dataclass(frozen=True)

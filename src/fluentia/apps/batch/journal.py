@@ -3,18 +3,19 @@
 docs/batch.md describes the format. Users keep journals, so a change needs a new version and a migration.
 """
 
+import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from fluentia.apps.batch.tasks import Outcome, Task, file_digest
-from fluentia.errors import DataError, OutputError
-from fluentia.files import is_stream
+from fluentia.apps.batch.worker import Entry, Outcome, file_digest
+from fluentia.core.files import atomic_path, is_stream
+from fluentia.errors import DataError, OutputError, UsageError
 from fluentia.scoring.assessment import Assessment
 
 FORMAT_VERSION = 1
@@ -33,32 +34,32 @@ class Journal:
         self._database = database
         self._folder = path.parent
 
-    def unfinished(self, tasks: Iterable[Task]) -> list[Task]:
-        """The tasks with no result that still holds. A file is read only if its size or times changed."""
+    def unfinished(self, entries: Iterable[Entry]) -> list[Entry]:
+        """The entries with no result that still holds. A file is read only if its size or times changed."""
         left = {}
-        for task in tasks:
+        for entry in entries:
             stamp, digest, assessment = self._database.execute(
-                "SELECT stamp, digest, assessment FROM results WHERE key = ?", (task.key,)
+                "SELECT stamp, digest, assessment FROM results WHERE key = ?", (entry.key,)
             ).fetchone() or (None, None, None)
             if (
                 digest is None
                 or not _is_whole(assessment)
-                or (stamp != task.stamp and digest != file_digest(task.path))
+                or (stamp != entry.stamp and digest != file_digest(entry.path))
             ):
-                left[task.key] = task
-            elif stamp != task.stamp:
-                self._database.execute("UPDATE results SET stamp = ? WHERE key = ?", (task.stamp, task.key))
+                left[entry.key] = entry
+            elif stamp != entry.stamp:
+                self._database.execute("UPDATE results SET stamp = ? WHERE key = ?", (entry.stamp, entry.key))
         return list(left.values())
 
     def save(self, outcome: Outcome) -> None:
         self._database.execute(
             "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)",
-            (outcome.task.key, outcome.task.stamp, outcome.digest, outcome.assessment),
+            (outcome.entry.key, outcome.entry.stamp, outcome.digest, outcome.assessment),
         )
 
-    def assessment(self, task: Task) -> dict[str, Any]:
+    def assessment(self, entry: Entry) -> dict[str, Any]:
         (text,) = self._database.execute(
-            "SELECT assessment FROM results WHERE key = ?", (task.key,)
+            "SELECT assessment FROM results WHERE key = ?", (entry.key,)
         ).fetchone()
         assessment: dict[str, Any] = json.loads(text)
         return assessment
@@ -144,3 +145,32 @@ def _explain(error: sqlite3.DatabaseError, path: Path) -> str:
     if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
         return f"cannot write {path}: {error}. Give an output in a folder that you can write to"
     return f"cannot write {path}: {error}. {HOW_TO_GO_ON}"
+
+
+def refuse_foreign(output: Path, digests_written: Collection[str]) -> None:
+    if is_stream(output) or not output.exists():
+        return
+    if file_digest(output) not in digests_written:
+        fault = (
+            "has changed since it was written"
+            if digests_written
+            else "exists, and this run's journal does not list it"
+        )
+        raise UsageError(f"{output} {fault}, so it is not overwritten. Move it, or give another name")
+
+
+@contextmanager
+def owned_path(output: Path, journal: Journal) -> Iterator[Path]:
+    """Yield a path to write. It becomes `output`, and the journal's own, if the block succeeds."""
+    try:
+        with atomic_path(output) as draft:
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            refuse_foreign(output, journal.digests_written(output))  # hours may have passed since the check
+            journal.claim(output, digest)
+    except OutputError as error:
+        if error.__cause__ is None:  # it says where the results are
+            raise
+        raise OutputError(f"{error}. {HOW_TO_GO_ON}") from error

@@ -1,37 +1,36 @@
 """A batch run from start to end: list, check, score what is left, write."""
 
+import json
 import logging
+import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from fluentia.apps.batch.columns import COLUMNS, Record, flat_row
-from fluentia.apps.batch.formats import write_json_lines, writer_for
-from fluentia.apps.batch.journal import Journal, journal_path, open_journal
-from fluentia.apps.batch.ownership import owned_path, refuse_foreign
-from fluentia.apps.batch.progress import progress_bar
-from fluentia.apps.batch.speakers import SPEAKER_COLUMNS, speakers_of, summarise
-from fluentia.apps.batch.tasks import Outcome, Task, list_tasks
-from fluentia.apps.batch.threads import score_on_threads
-from fluentia.apps.batch.worker import Worker
+from tqdm import tqdm
+
+from fluentia.apps.batch.journal import Journal, journal_path, open_journal, owned_path, refuse_foreign
+from fluentia.apps.batch.worker import Entry, Outcome, Worker, list_entries, score_on_threads
 from fluentia.apps.exports import Exports
-from fluentia.cores import one_blas_thread
-from fluentia.devices import check_device_name
+from fluentia.core.devices import check_device_name
+from fluentia.core.files import StrPath, is_stream, real_path
+from fluentia.core.threads import one_blas_thread
+from fluentia.core.wording import printable
+from fluentia.data.corpus import listed_files, read_corpus
+from fluentia.data.recording import Corpus
+from fluentia.data.results import Record, columns_for, flat_row, write_json_lines, writer_for
+from fluentia.data.speakers import SPEAKER_COLUMNS, speakers_of, summarise
 from fluentia.errors import UsageError, needs_extra
-from fluentia.files import StrPath, is_stream, real_path
-from fluentia.reports.terminal import printable
 from fluentia.scoring.model import Model
 from fluentia.scoring.scorer import Scorer
 from fluentia.tables import refuse_overwrite
-from fluentia.training.corpus import listed_files, read_corpus
-from fluentia.training.recording import Corpus
 
 logger = logging.getLogger(__name__)
 
-Runner = Callable[[Worker, Sequence[Task], int | None], Generator[Outcome, None, None]]
+Runner = Callable[[Worker, Sequence[Entry], int | None], Generator[Outcome, None, None]]
 
 
 @dataclass(frozen=True)
@@ -93,15 +92,15 @@ def score_batch(
     if fast and any(recording.text for recording in corpus.recordings):
         logger.warning("warning: fast scoring writes no words, so the prompts are not used")
     speakers = speakers_of(corpus) if by_speaker is not None else None
-    tasks = list_tasks(corpus, scorer)
+    entries = list_entries(corpus, scorer)
 
     with open_journal(journal_file) as journal:
         for path in outputs:
             refuse_foreign(path, journal.digests_written(path))
-        left = journal.unfinished(tasks)
+        left = journal.unfinished(entries)
         if left:
             with (
-                progress_bar(total=len(tasks), done=len(tasks) - len(left), shown=progress) as advance,
+                progress_bar(total=len(entries), done=len(entries) - len(left), shown=progress) as advance,
                 one_blas_thread(),
                 closing(run(Worker(scorer), left, jobs)) as outcomes,
             ):
@@ -110,18 +109,19 @@ def score_batch(
                     advance(outcome)
 
         statuses: Counter[str] = Counter()
-        records = _records(corpus, tasks, journal, statuses)
+        records = _records(corpus, entries, journal, statuses)
         with owned_path(outputs[0], journal) as draft:
-            writers[0](draft, COLUMNS, records if writers[0] is write_json_lines else map(flat_row, records))
+            rows = records if writers[0] is write_json_lines else map(flat_row, records)
+            writers[0](draft, columns_for(scorer.active_model), rows)
         if speakers:
-            rows = summarise(map(_valid_text, speakers), map(journal.assessment, tasks))
+            rows = summarise(map(_valid_text, speakers), map(journal.assessment, entries))
             with owned_path(outputs[1], journal) as draft:
                 writers[1](draft, SPEAKER_COLUMNS, rows)
         if textgrid is not None or html is not None:
-            for task, record in zip(tasks, _records(corpus, tasks, journal, Counter()), strict=True):
-                exports.write(record, task.path, name=record["id"])
-    fresh = {task.key for task in left}
-    reused = sum(task.key not in fresh for task in tasks)
+            for entry, record in zip(entries, _records(corpus, entries, journal, Counter()), strict=True):
+                exports.write(record, entry.path, name=record["id"])
+    fresh = {entry.key for entry in left}
+    reused = sum(entry.key not in fresh for entry in entries)
     return BatchResult(statuses["scored"], statuses["unscorable"], statuses["error"], reused)
 
 
@@ -134,10 +134,12 @@ def _runner(ray: str | None, device: str, intents: StrPath | None) -> Runner:
     return partial(score_on_ray, address=ray, device=device, intents=intents and real_path(intents))
 
 
-def _records(corpus: Corpus, tasks: list[Task], journal: Journal, statuses: Counter[str]) -> Iterator[Record]:
+def _records(
+    corpus: Corpus, entries: list[Entry], journal: Journal, statuses: Counter[str]
+) -> Iterator[Record]:
     """Each assessment under the corpus's present names, counted into `statuses` on the way."""
-    for recording, file, task in zip(corpus.recordings, listed_files(corpus), tasks, strict=True):
-        assessment = journal.assessment(task)
+    for recording, file, entry in zip(corpus.recordings, listed_files(corpus), entries, strict=True):
+        assessment = journal.assessment(entry)
         statuses[assessment["status"]] += 1
         yield assessment | {
             "file": _valid_text(file),
@@ -151,3 +153,24 @@ def _records(corpus: Corpus, tasks: list[Task], journal: Journal, statuses: Coun
 def _valid_text(text: str | None) -> str | None:
     """A file's name need not be valid Unicode, but an output must be."""
     return text and text.encode(errors="backslashreplace").decode()
+
+
+@contextmanager
+def progress_bar(*, total: int, done: int, shown: bool) -> Iterator[Callable[[Outcome], None]]:
+    with tqdm(
+        desc="Scoring",
+        total=total,
+        initial=done,
+        unit="file",
+        disable=None if shown else True,  # None draws it on a terminal only
+        mininterval=0.5,
+        smoothing=0,  # the mean rate so far: lengths vary too much for the recent one
+    ) as bar:
+
+        def advance(outcome: Outcome) -> None:
+            if shown and outcome.digest is None:
+                reason = json.loads(outcome.assessment)["reason"]
+                bar.write(printable(f"fluentia: {outcome.entry.path}: {reason}"), file=sys.stderr)
+            bar.update()
+
+        yield advance

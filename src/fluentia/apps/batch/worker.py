@@ -1,37 +1,113 @@
-"""Scoring one task, on any thread or machine."""
+"""What there is to score, and scoring it on this machine's threads."""
 
+import hashlib
 import json
 import os
+from collections.abc import Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
-from fluentia.apps.batch.tasks import Outcome, Task, file_digest
+from fluentia.core.files import StrPath
+from fluentia.core.version import __version__
+from fluentia.data.recording import Corpus
 from fluentia.errors import AudioError, FluentiaError, ModelError
 from fluentia.scoring.assessment import Assessment
 from fluentia.scoring.scorer import Scorer
+
+
+class Entry(NamedTuple):
+    key: str  # stands for the file's place in the corpus, its prompt, the language and the models
+    path: str
+    prompt: str | None
+    stamp: str  # the file's size and times, taken before it is read
+
+
+class Outcome(NamedTuple):
+    entry: Entry
+    digest: str | None  # of the file that was scored; None after an error, which is never reused
+    assessment: str  # the JSON that `fluentia score --json` prints
+
+
+def list_entries(corpus: Corpus, scorer: Scorer) -> list[Entry]:
+    """One entry for each recording, in the corpus's order."""
+    intents = scorer.intents and scorer.intents.fingerprint
+    settings = [__version__, scorer.active_model.fingerprint(), scorer.language, scorer.fast, intents]
+    folder = corpus.source if corpus.source.is_dir() else corpus.source.parent
+    prefix = os.path.join(folder.absolute(), "")  # left out of the key, so that a corpus can move
+    entries = []
+    for recording in corpus.recordings:
+        path, prompt = str(recording.path), None if scorer.fast else recording.text
+        identity = json.dumps([path.removeprefix(prefix), prompt, *settings])
+        key = hashlib.sha256(identity.encode()).hexdigest()[:32]
+        entries.append(Entry(key, path, prompt, _stamp(path)))
+    return entries
+
+
+def file_digest(path: StrPath) -> str | None:
+    """None for what cannot be read, and for a pipe or a device, which might never end."""
+    if not os.path.isfile(path):
+        return None
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _stamp(path: str) -> str:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    # Copying tools set the time of modification back, but cannot set the time of change.
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 class Worker:
     def __init__(self, scorer: Scorer) -> None:
         self.scorer = scorer
 
-    def score(self, task: Task) -> Outcome:
+    def score(self, entry: Entry) -> Outcome:
         """Every failure becomes an outcome, but for a ModelError: that would fail each file alike."""
         try:
-            if os.path.exists(task.path) and not (os.path.isfile(task.path) or os.path.isdir(task.path)):
+            if os.path.exists(entry.path) and not (os.path.isfile(entry.path) or os.path.isdir(entry.path)):
                 raise AudioError("this is a pipe or a device, not a recording")  # reading might never end
-            digest = file_digest(task.path)
-            assessment = self.scorer.score(task.path, text=task.prompt)
-            return Outcome(task, digest, _as_json(assessment))
+            digest = file_digest(entry.path)
+            assessment = self.scorer.score(entry.path, text=entry.prompt)
+            return Outcome(entry, digest, _as_json(assessment))
         except ModelError:
             raise
         except FluentiaError as error:
-            return self.failure(task, str(error))
+            return self.failure(entry, str(error))
         except Exception as error:
-            return self.failure(task, f"unexpected failure: {error!r}")
+            return self.failure(entry, f"unexpected failure: {error!r}")
 
-    def failure(self, task: Task, reason: str) -> Outcome:
-        return Outcome(task, None, _as_json(replace(self.scorer.blank(task.path), reason=reason)))
+    def failure(self, entry: Entry, reason: str) -> Outcome:
+        return Outcome(entry, None, _as_json(replace(self.scorer.blank(entry.path), reason=reason)))
 
 
 def _as_json(assessment: Assessment) -> str:
     return json.dumps(assessment.to_dict(), separators=(",", ":"), allow_nan=False)
+
+
+def score_on_threads(
+    worker: Worker, entries: Iterable[Entry], jobs: int | None
+) -> Generator[Outcome, None, None]:
+    """Outcomes as they finish, so that a long recording keeps no other from being saved."""
+    threads = jobs or worker.scorer.concurrency
+    waiting = iter(entries)
+    in_flight: set[Future[Outcome]] = set()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        while True:
+            in_flight |= {
+                pool.submit(worker.score, entry) for entry in islice(waiting, 2 * threads - len(in_flight))
+            }
+            if not in_flight:
+                return
+            finished, in_flight = wait(in_flight, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in finished)
+    finally:
+        pool.shutdown(cancel_futures=True)

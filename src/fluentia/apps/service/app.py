@@ -1,26 +1,42 @@
 """The service's routes, as an ASGI application."""
 
+import os
 from http import HTTPStatus
+from pathlib import Path
 
 from fastapi import FastAPI, Request, Response, Security, WebSocket
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.security import APIKeyHeader, HTTPBearer
 from fastapi_offline import FastAPIOffline
 from prometheus_client.exposition import choose_encoder
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse
 from starlette.routing import Mount
-from starlette.staticfiles import StaticFiles
+from starlette.staticfiles import NotModifiedResponse, StaticFiles
+from starlette.types import Scope
 
 from fluentia.apps.service.access import SiteGuard, check_key
-from fluentia.apps.service.page import PageFiles, TypedFiles
 from fluentia.apps.service.refusals import Refusal
 from fluentia.apps.service.schema import DESCRIPTION, SCORE_BODY, SCORE_RESPONSES, Health
 from fluentia.apps.service.service import Service
 from fluentia.apps.service.settings import Settings
 from fluentia.apps.service.stream import Stream
 from fluentia.apps.service.upload import answer_upload
+from fluentia.core.version import __version__
 from fluentia.scoring.scorer import Scorer
-from fluentia.version import __version__
+
+_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; media-src 'self' blob:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'self'"
+)
+_MEDIA_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+}
 
 
 def create_app(scorer: Scorer, settings: Settings | None = None) -> FastAPI:
@@ -103,3 +119,36 @@ def _add_error_answers(app: FastAPI) -> None:
     async def unrouted(request: Request, error: HTTPException) -> Response:
         reason = f"{error.detail.lower()}: /docs lists the paths and methods"
         return Refusal(HTTPStatus(error.status_code), reason).response(error.headers)
+
+
+class TypedFiles(StaticFiles):
+    """Starlette asks `mimetypes`, and so Windows' registry, where a script is often text/plain."""
+
+    def file_response(
+        self,
+        full_path: str | os.PathLike[str],
+        stat_result: os.stat_result,
+        scope: Scope,
+        status_code: int = 200,
+    ) -> Response:
+        media_type = _MEDIA_TYPES.get(Path(full_path).suffix.lower(), "application/octet-stream")
+        response = FileResponse(full_path, status_code, media_type=media_type, stat_result=stat_result)
+        if self.is_not_modified(response.headers, Headers(scope=scope)):
+            return NotModifiedResponse(response.headers)
+        return response
+
+
+class PageFiles(TypedFiles):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(directory=Path(__file__).parent / "static")
+        self._headers = {
+            # Allowed sites join the last directive, and so may put the page in a frame.
+            "Content-Security-Policy": " ".join([_POLICY, *settings.allowed_origins]),
+            "X-Content-Type-Options": "nosniff",
+            "Cache-Control": "no-cache",  # the names carry no version, so a browser must ask after an upgrade
+        }
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(self._headers)
+        return response

@@ -1,17 +1,22 @@
-"""The text messages that a stream's client sends."""
+"""What a stream's client sends: text messages, and audio."""
 
+import io
 import json
+import wave
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
 
-from fluentia.apps.service.refusals import Refusal
-from fluentia.audio.limits import check_layout
-from fluentia.errors import UsageError
+from fluentia.apps.service.refusals import Refusal, too_large
+from fluentia.apps.service.settings import Settings
+from fluentia.audio.limits import check_duration, check_layout
+from fluentia.errors import AudioError, UsageError
 
 _START = 'the first message must be JSON such as {"sample_rate": 16000}'
 _END = 'expected binary PCM, or {"type": "end"}'
 _LONGEST = 2_000_000  # characters: room for the longest prompt, escaped
+
+_SAMPLE_BYTES = 2
 
 
 @dataclass(frozen=True)
@@ -52,3 +57,44 @@ def _optional_text(fields: dict[str, Any], name: str) -> str | None:
     if not isinstance(value, str | None):
         raise UsageError(f"expected a string or null for {name}, received {type(value).__name__}")
     return value if value and value.strip() else None
+
+
+class PcmBuffer:
+    """16-bit little-endian mono. A chunk may end in the middle of a sample."""
+
+    def __init__(self, sample_rate: int, settings: Settings) -> None:
+        self._rate, self._settings = sample_rate, settings
+        self._content = bytearray()
+        self._read = 0
+
+    @property
+    def unread_s(self) -> float:
+        return self._seconds(len(self._content) - self._read)
+
+    def add(self, chunk: bytes) -> None:
+        size = len(self._content) + len(chunk)
+        check_duration(self._seconds(size), self._settings.max_duration_s)
+        if size > self._settings.max_bytes:
+            raise too_large(self._settings.max_mb)
+        self._content += chunk
+
+    def read(self, most_s: int) -> bytes:
+        chunk = bytes(self._content[self._read : self._read + most_s * self._rate * _SAMPLE_BYTES])
+        self._read += len(chunk)
+        return chunk
+
+    def take_wav(self) -> bytes:
+        """Empty the buffer into a file, which is then decoded and scored exactly as an upload is."""
+        content, self._content = self._content, bytearray()
+        self._read = 0
+        del content[len(content) - len(content) % _SAMPLE_BYTES :]
+        if not content:
+            raise AudioError("the stream is empty: it ended before any samples came")
+        file = io.BytesIO()
+        with wave.open(file, "wb") as writer:
+            writer.setparams((1, _SAMPLE_BYTES, self._rate, 0, "NONE", ""))
+            writer.writeframes(content)
+        return file.getvalue()
+
+    def _seconds(self, size: int) -> float:
+        return size / _SAMPLE_BYTES / self._rate

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fluentia.audio.activity import find_speech
+from fluentia.acoustic.activity.energy import find_speech
+from fluentia.acoustic.activity.segments import MARGIN_S
 from fluentia.audio.decode import load_audio
-from fluentia.audio.stretches import MARGIN_S
 from fluentia.features.timeline import Pause, Span
 from fluentia.scoring.assessment import Assessment, ScoredStretch
 from fluentia.scoring.scorer import Scorer

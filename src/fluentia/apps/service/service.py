@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from fluentia.apps.service.capacity import Places, Workers
-from fluentia.apps.service.deadlines import Deadlines, now
+from fluentia.apps.service.capacity import Deadlines, Places, Workers, now
 from fluentia.apps.service.metrics import Endpoint, Metrics
 from fluentia.apps.service.refusals import shutting_down
 from fluentia.apps.service.settings import Settings
@@ -15,7 +14,7 @@ from fluentia.audio.decode import load_audio
 from fluentia.errors import UsageError
 from fluentia.scoring.assessment import Assessment
 from fluentia.scoring.scorer import Scorer
-from fluentia.speech.languages import language_code
+from fluentia.text.languages import language_code
 
 _POLL_S = 0.05
 

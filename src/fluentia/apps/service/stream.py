@@ -12,12 +12,10 @@ from starlette import status
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from fluentia.apps.service.access import check_key
-from fluentia.apps.service.capacity import unless_left
+from fluentia.apps.service.capacity import now, unless_left
 from fluentia.apps.service.connections import working
-from fluentia.apps.service.deadlines import now
-from fluentia.apps.service.messages import Start, check_end, parse_start
+from fluentia.apps.service.messages import PcmBuffer, Start, check_end, parse_start
 from fluentia.apps.service.metrics import CLIENT_LEFT
-from fluentia.apps.service.pcm import PcmBuffer
 from fluentia.apps.service.refusals import ClientLeft, Refusal, as_refusal, dropping_audio
 from fluentia.apps.service.running import RunningScore
 from fluentia.apps.service.service import Service

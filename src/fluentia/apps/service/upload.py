@@ -2,19 +2,29 @@
 
 import asyncio
 import json
-from dataclasses import replace
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from http import HTTPStatus
 
-from starlette.requests import Request
+from starlette.datastructures import FormData, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from fluentia.apps.service.access import check_key
-from fluentia.apps.service.capacity import unless_left
+from fluentia.apps.service.capacity import Deadlines, now, unless_left
 from fluentia.apps.service.connections import working
-from fluentia.apps.service.form import check_headers, read_upload
 from fluentia.apps.service.metrics import CLIENT_LEFT
-from fluentia.apps.service.refusals import ClientLeft, as_refusal, dropping_audio
+from fluentia.apps.service.refusals import ClientLeft, Refusal, as_refusal, dropping_audio, too_large
 from fluentia.apps.service.service import Service
+from fluentia.apps.service.settings import Settings
 from fluentia.audio.decode import check_file
+from fluentia.core.wording import listing
+
+_OTHER_BYTES = 1_000_000  # the prompt and the form's own framing
+_MOST_PARTS = 16
+_HOW = "Send the recording as a file in the field `audio`, as in curl -F audio=@answer.wav"
 
 
 async def answer_upload(service: Service, request: Request) -> Response:
@@ -46,3 +56,84 @@ async def _score(service: Service, request: Request) -> Response:
         assessment = await unless_left(assessing, disconnect)
     result = replace(assessment, file=upload.name).to_dict()
     return Response(json.dumps(result), media_type="application/json")
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str | None
+    content: bytes
+    text: str | None
+    language: str | None
+
+
+def check_headers(request: Request, settings: Settings) -> None:
+    """What can be refused before the body is read."""
+    if int(request.headers.get("content-length", 0)) > settings.max_bytes + _OTHER_BYTES:
+        raise too_large(settings.max_mb)
+    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if kind != "multipart/form-data":
+        raise Refusal(
+            HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+            f"expected multipart/form-data, received {kind or 'no content type'}. {_HOW}",
+        )
+
+
+async def read_upload(request: Request, settings: Settings, deadlines: Deadlines) -> Upload:
+    async with aclosing(_body(request, settings, deadlines)) as body:
+        parser = MultiPartParser(request.headers, body, max_files=_MOST_PARTS, max_fields=_MOST_PARTS)
+        parser.spool_max_size = settings.max_bytes + _OTHER_BYTES  # else audio over 1 MB goes to the disk
+        try:
+            form = await parser.parse()
+        except MultiPartException as error:
+            raise Refusal(HTTPStatus.BAD_REQUEST, f"cannot read the form: {error.message}") from None
+    try:
+        audio = _audio_of(form)
+        if (audio.size or 0) > settings.max_bytes:
+            raise too_large(settings.max_mb)
+        text = await _text_of(form, "text") or await _text_of(form, "prompt")
+        return Upload(audio.filename or None, await audio.read(), text, await _text_of(form, "language"))
+    finally:
+        await form.close()
+
+
+async def _body(request: Request, settings: Settings, deadlines: Deadlines) -> AsyncGenerator[bytes, None]:
+    """Counts the bytes, since a chunked upload states no length."""
+    began, size = now(), 0
+    async with aclosing(request.stream()) as chunks:
+        while True:
+            try:
+                async with deadlines.next_data(began):
+                    chunk = await anext(chunks)
+            except ClientDisconnect:
+                raise ClientLeft from None
+            if not chunk:
+                return
+            size += len(chunk)
+            if size > settings.max_bytes + _OTHER_BYTES:
+                raise too_large(settings.max_mb)
+            yield chunk
+
+
+def _audio_of(form: FormData) -> UploadFile:
+    match form.getlist("audio"):
+        case [UploadFile() as audio]:
+            return audio
+        case []:
+            fields = listing([repr(name) for name in form]) or "none, or is cut off"
+            reason = f"the form has no field `audio`: it has {fields}. {_HOW}"
+        case [_]:
+            reason = f"the field `audio` is text, as it has no file name. {_HOW}"
+        case several:
+            reason = f"expected one recording in a request, received {len(several)}"
+    raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, reason)
+
+
+async def _text_of(form: FormData, name: str) -> str | None:
+    """None for a blank field, which is how an HTML form leaves one out."""
+    value = form.get(name, "")
+    if isinstance(value, UploadFile):
+        try:
+            value = (await value.read()).decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"the field `{name}` is not UTF-8 text") from None
+    return value if value.strip() else None

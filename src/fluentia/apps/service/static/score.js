@@ -111,7 +111,7 @@ function warningList(warnings) {
   );
 }
 
-function figures({ features, pauses, fillers, words, prosody }) {
+function figures({ features, pauses, fillers, words, prosody, outputs = { prosody } }) {
   const insideClauses = pauses.filter((pause) => pause.position === "mid_clause").length;
   const where = pauses.some((pause) => pause.position) ? `, ${insideClauses} inside a clause` : "";
   return tiles([
@@ -123,6 +123,8 @@ function figures({ features, pauses, fillers, words, prosody }) {
       features.duration_s < 60 ? `${features.duration_s.toFixed(1)} s` : clock(features.duration_s),
       "speaking time",
     ],
-    [prosody?.toFixed(1), "prosody"],
+    ...Object.entries(outputs)
+      .filter(([name]) => name !== "fluency")
+      .map(([name, value]) => [value?.toFixed(1), name.replaceAll("_", " ")]),
   ]);
 }

@@ -1,0 +1,1 @@
+"""The speech recogniser: its weights, encoder, decoder and word times."""

@@ -1,0 +1,148 @@
+"""Fetch a Whisper checkpoint, and convert it once into the form that runs here."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from fluentia.acoustic.whisper.encoder import read_config
+from fluentia.core.files import atomic_folder, cache_dir, clear_abandoned_drafts
+from fluentia.core.model_folder import checksum, is_partly_blank
+from fluentia.errors import ModelError
+
+logger = logging.getLogger(__name__)
+
+Form = Literal["onnx", "torch"]
+
+_VERSION = 4  # raise it when a converted form changes, so that old conversions are not used
+_WEIGHTS, _CHECKSUMS = "model.safetensors", "checksums.json"
+_FILES = ("config.json", "generation_config.json", "tokenizer.json", _WEIGHTS)
+_CONVERTED = {
+    "onnx": ("lower_encoder.onnx", "upper_encoder.onnx", "decoder.onnx", "silence.safetensors"),
+    "torch": ("encoder.safetensors", "decoder.safetensors"),
+}
+# The hub's commit, and the SHA-256 of the weights there.
+_PINNED = {
+    "openai/whisper-tiny": (
+        "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+        "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
+    ),
+    "openai/whisper-tiny.en": (
+        "87c7102498dcde7456f24cfd30239ca606ed9063",
+        "db59695928ded6043adaef491a53ef4e12da9611184d77c53baa691a60b958ad",
+    ),
+    "openai/whisper-base": (
+        "e37978b90ca9030d5170a5c07aadb050351a65bb",
+        "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+    ),
+    "openai/whisper-base.en": (
+        "911407f4214e0e1d82085af863093ec0b66f9cd6",
+        "d4dd5542fd6a1d35639e21384238f3bfe6c557c849d392b5905d33ee29e71db5",
+    ),
+    "openai/whisper-small": (
+        "973afd24965f72e36ca33b3055d56a652f456b4d",
+        "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
+    ),
+    "openai/whisper-small.en": (
+        "e8727524f962ee844a7319d92be39ac1bd25655a",
+        "6014ac49b506df900f66f4aca6b0801eed7245594ace97bcaf73e0ae5b863066",
+    ),
+}
+
+
+def converted_folder(name: str, form: Form = "onnx") -> Path:
+    """The folder that a back end loads, for a hub name or a local Whisper folder. Needs no network twice."""
+    local = Path(name)
+    if os.path.isfile(local / _WEIGHTS):
+        identity = f"{local.resolve()} {(local / _WEIGHTS).stat().st_mtime_ns}"
+    else:
+        identity = " ".join([name, *_PINNED.get(name, ())])
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
+    folder = cache_dir() / "whisper" / f"{local.name}-{digest}-{form}-v{_VERSION}"
+    if os.path.isdir(folder):  # Path.is_dir raises under a folder that cannot be entered
+        clear_abandoned_drafts(folder.parent)
+    else:
+        _fetch_and_convert(name, folder, form)
+    files = ("config.json", "tokenizer.json", *_CONVERTED[form])
+    if missing := [file for file in (*files, _CHECKSUMS) if not (folder / file).is_file()]:
+        raise ModelError(f"{folder} lacks {', '.join(missing)}. Delete that folder, and run this again")
+    _verify(folder, files, max((folder / file).stat().st_ctime_ns for file in (*files, _CHECKSUMS)))
+    return folder
+
+
+def encoder_layer_count(name: str) -> int:
+    return int(read_config(converted_folder(name))["encoder_layers"])
+
+
+@cache
+def _verify(folder: Path, files: tuple[str, ...], changed_ns: int) -> None:
+    """Once a process, unless a file has changed since. Blank weights would load, and give wrong scores."""
+    try:
+        written = json.loads((folder / _CHECKSUMS).read_bytes())
+        damaged = [file for file in files if checksum(folder / file) != written[file]]
+    except (ValueError, KeyError, TypeError):
+        damaged = [_CHECKSUMS]
+    if damaged:
+        raise ModelError(f"{damaged[0]} in the cache is damaged. Delete {folder}, and run this again")
+
+
+def _fetch_and_convert(name: str, folder: Path, form: Form) -> None:
+    from fluentia.core.downloads import HubModel, damaged_download, download
+
+    source = Path(name)
+    is_local = os.path.isdir(source)
+    if not is_local:
+        if source.is_absolute() or name.startswith(".") or name.count("/") > 1 or "\\" in name:
+            raise ModelError(f"cannot find the speech recogniser {name}: there is no such folder")
+        revision, sha256 = _PINNED.get(name, (None, ""))
+        source = download(HubModel(name, revision, {_WEIGHTS: sha256}), _FILES, role="speech recogniser")
+    if missing := [file for file in _FILES if not (source / file).is_file()]:
+        raise ModelError(f"{source} is not a Whisper checkpoint: it lacks {', '.join(missing)}")
+    logger.info("Converting %s for this machine; this happens once.", name)
+    try:
+        with atomic_folder(folder) as draft:
+            _convert(source, draft, form)
+    except _UnreadableError as error:
+        if not is_local and name in _PINNED:
+            raise damaged_download(source, name) from error
+        raise ModelError(
+            f"{source} is not a Whisper checkpoint that can be read: {error}. "
+            f"If it should be one, delete {source if is_local else source.parents[1]} and fetch it again"
+        ) from error
+    except OSError as error:
+        if not os.path.isdir(folder):  # else another process got there first
+            raise ModelError(
+                f"cannot write the converted model to {folder.parent}: {error.strerror}. "
+                "Set FLUENTIA_CACHE to a folder that you can write to, on a disk with room"
+            ) from error
+
+
+class _UnreadableError(Exception):
+    pass
+
+
+def _convert(source: Path, target: Path, form: Form) -> None:
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    from fluentia.acoustic.whisper import conversion
+
+    write = conversion.write_graphs if form == "onnx" else conversion.write_half_precision
+    try:
+        config = read_config(source) | json.loads((source / "generation_config.json").read_bytes())
+        json.loads((source / "tokenizer.json").read_bytes())
+        weights = load_file(source / _WEIGHTS)
+        for name, values in weights.items():
+            if values.ndim > 1 and (not values.any() or is_partly_blank(values.tobytes())):
+                raise ValueError(f"part of {name} is blank")
+        write(weights, config, target)
+    except (KeyError, ValueError, TypeError, SafetensorError) as error:
+        raise _UnreadableError(f"{error} is missing" if isinstance(error, KeyError) else error) from error
+    (target / "config.json").write_text(json.dumps(config), encoding="utf-8")
+    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    checksums = {file.name: checksum(file) for file in target.iterdir()}
+    (target / _CHECKSUMS).write_text(json.dumps(checksums), encoding="utf-8")

@@ -1,0 +1,209 @@
+"""Whisper's weights in the form that each back end loads: int8 ONNX graphs, or half precision.
+
+The graphs are written directly, not exported, so that scoring needs neither torch nor transformers, the
+encoder takes any length and exposes every layer, and the decoder returns its attention as it decodes.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+from safetensors.numpy import save
+
+from fluentia.acoustic.whisper.decoder import alignment_heads
+from fluentia.acoustic.whisper.encoder import encode_silence, lower_depth
+
+Weights = Mapping[str, NDArray[Any]]
+_CONTRIB = "com.microsoft"
+
+
+class _Builder:
+    def __init__(self, weights: Weights) -> None:
+        self._weights = weights
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._outputs: list[onnx.ValueInfoProto] = []
+
+    def weight(self, name: str) -> NDArray[np.float32]:
+        return self._weights[f"model.{name}"].astype(np.float32)
+
+    def constant(self, value: Any) -> str:
+        name = f"c{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value, order="C"), name))
+        return name
+
+    def input(self, name: str, rank: int, kind: int = onnx.TensorProto.FLOAT) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, kind, [None] * rank))
+        return name
+
+    def output(self, name: str, value: str) -> None:
+        self._nodes.append(helper.make_node("Identity", [value], [name]))
+        self._outputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        name = f"v{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, list(inputs), [name], **attributes))
+        return name
+
+    def norm(self, x: str, name: str) -> str:
+        gain, bias = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
+        return self.op("LayerNormalization", x, self.constant(gain), self.constant(bias))
+
+    def linear(self, x: str, name: str, *, gain: float = 1.0) -> str:
+        matrix = self.weight(f"{name}.weight") * gain
+        has_bias = f"model.{name}.bias" in self._weights
+        bias = self.weight(f"{name}.bias") * gain if has_bias else np.zeros(len(matrix), np.float32)
+        return self.product(x, matrix, bias)
+
+    def product(self, x: str, matrix: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
+        # Unsigned weights: with signed ones, AVX2 saturates, and results would differ between processors.
+        step = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
+        levels = (np.rint(matrix.T / step) + 128).astype(np.uint8)
+        parts = (levels, step, np.full(len(matrix), 128, np.uint8), bias)
+        return self.op("DynamicQuantizeMatMul", x, *map(self.constant, parts), domain=_CONTRIB)
+
+    def feed_forward(self, x: str, layer: str) -> str:
+        hidden = self.op("Gelu", self.linear(self.norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
+        return self.op("Add", x, self.linear(hidden, f"{layer}.fc2"))
+
+    def split_heads(self, x: str, heads: int, *, time_last: bool = False) -> str:
+        split = self.op("Reshape", x, self.constant([0, 0, heads, -1]))
+        return self.op("Transpose", split, perm=[0, 2, 3, 1] if time_last else [0, 2, 1, 3])
+
+    def attend(self, attention: str, values: str, name: str) -> str:
+        mixed = self.op("Transpose", self.op("MatMul", attention, values), perm=[0, 2, 1, 3])
+        return self.linear(self.op("Reshape", mixed, self.constant([0, 0, -1])), f"{name}.out_proj")
+
+    def cross_attention(self, query: str, audio: tuple[str, str], name: str, heads: int) -> tuple[str, str]:
+        """Cross-attention's output, and its weights (1, tokens, heads, positions).
+
+        The few queries are moved into the audio's space, and only their mixtures back. Projecting every
+        position into keys and values would cost as much as decoding five tokens.
+        """
+        keys = self.weight(f"{name}.k_proj.weight")
+        of_head = self.constant(np.eye(heads, dtype=np.float32).repeat(len(keys) // heads, axis=1))
+        by_head = self.op("Mul", self.op("Unsqueeze", query, self.constant([2])), of_head)
+        moved = self.product(by_head, keys.T, np.zeros(len(keys), np.float32))
+        attention = self.op("Softmax", self.op("MatMul", moved, audio[1]))
+        values = self.linear(self.op("MatMul", attention, audio[0]), f"{name}.v_proj")
+        mixed = self.op("ReduceSum", self.op("Mul", values, of_head), self.constant([2]), keepdims=0)
+        return self.linear(mixed, f"{name}.out_proj"), attention
+
+    def model(self) -> onnx.ModelProto:
+        graph = helper.make_graph(self._nodes, "whisper", self._inputs, self._outputs, self._constants)
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)]
+        return helper.make_model(graph, ir_version=10, opset_imports=opsets)
+
+
+def lower_encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProto:
+    """`mel` (1, bins, frames) → `layer_1` ... up to `lower_depth`."""
+    graph = _Builder(weights)
+    x = graph.input("mel", 3)
+    for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
+        kernel, bias = (graph.constant(graph.weight(f"{name}.{part}")) for part in ("weight", "bias"))
+        x = graph.op("Gelu", graph.op("Conv", x, kernel, bias, pads=[1, 1], strides=[stride]))
+    x = graph.op("Transpose", x, perm=[0, 2, 1])
+    positions = graph.constant(graph.weight("encoder.embed_positions.weight"))
+    length = graph.op("Shape", x, start=1, end=2)
+    x = graph.op("Add", x, graph.op("Slice", positions, graph.constant([0]), length))
+    _encoder_layers(graph, x, range(lower_depth(config["encoder_layers"])), config)
+    return graph.model()
+
+
+def upper_encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProto:
+    """The `lower` graph's last layer → the other layers, and `encoded`, the last one normalised."""
+    graph = _Builder(weights)
+    indexes = range(lower_depth(config["encoder_layers"]), config["encoder_layers"])
+    x = _encoder_layers(graph, graph.input("lower", 3), indexes, config)
+    graph.output("encoded", graph.norm(x, "encoder.layer_norm"))
+    return graph.model()
+
+
+def _encoder_layers(graph: _Builder, x: str, indexes: range, config: Mapping[str, Any]) -> str:
+    """Each layer also attends to the `tail_*` keys and values, and gives out its `own_*`."""
+    for index in indexes:
+        layer = f"encoder.layers.{index}"
+        normed = graph.norm(x, f"{layer}.self_attn_layer_norm")
+        projected = [graph.linear(normed, f"{layer}.self_attn.q_proj")]
+        for part in "kv":
+            own = graph.linear(normed, f"{layer}.self_attn.{part}_proj")
+            graph.output(f"own_{part}{index}", own)
+            projected.append(graph.op("Concat", own, graph.input(f"tail_{part}{index}", 3), axis=1))
+        mixed = graph.op(
+            "MultiHeadAttention", *projected, num_heads=config["encoder_attention_heads"], domain=_CONTRIB
+        )
+        x = graph.feed_forward(graph.op("Add", x, graph.linear(mixed, f"{layer}.self_attn.out_proj")), layer)
+        graph.output(f"layer_{index + 1}", x)
+    return x
+
+
+def decoder_graph(
+    weights: Weights, config: Mapping[str, Any], alignment_heads: Sequence[Sequence[int]]
+) -> onnx.ModelProto:
+    """The `audio`, new `tokens` and the caches → `logits`, alignment heads' `attention`, longer caches."""
+    graph = _Builder(weights)
+    heads = config["decoder_attention_heads"]
+    query_gain = (config["d_model"] // heads) ** -0.5
+    embedded = [
+        graph.op(
+            "Gather",
+            graph.constant(graph.weight(f"decoder.embed_{name}.weight").astype(np.float16)),
+            graph.input(name, 2, onnx.TensorProto.INT64),
+        )
+        for name in ("tokens", "positions")
+    ]
+    x = graph.op("Add", *(graph.op("Cast", part, to=onnx.TensorProto.FLOAT) for part in embedded))
+    causal_mask = graph.input("mask", 2)
+    audio = graph.input("audio", 2), graph.input("audio_transposed", 2)
+    caches, alignment = {}, []
+    for index in range(config["decoder_layers"]):
+        layer = f"decoder.layers.{index}"
+        name = f"{layer}.self_attn"
+        normed = graph.norm(x, f"{name}_layer_norm")
+        query = graph.split_heads(graph.linear(normed, f"{name}.q_proj", gain=query_gain), heads)
+        for part, axis in (("k", 3), ("v", 2)):
+            new = graph.split_heads(graph.linear(normed, f"{name}.{part}_proj"), heads, time_last=part == "k")
+            caches[f"{part}{index}"] = graph.op(
+                "Concat", graph.input(f"text_{part}{index}", 4), new, axis=axis
+            )
+        scores = graph.op("Add", graph.op("MatMul", query, caches[f"k{index}"]), causal_mask)
+        x = graph.op("Add", x, graph.attend(graph.op("Softmax", scores), caches[f"v{index}"], name))
+
+        name = f"{layer}.encoder_attn"
+        normed = graph.norm(x, f"{name}_layer_norm")
+        attended, attention = graph.cross_attention(
+            graph.linear(normed, f"{name}.q_proj", gain=query_gain), audio, name, heads
+        )
+        if chosen := [head for at, head in alignment_heads if at == index]:
+            alignment.append(graph.op("Gather", attention, graph.constant(chosen), axis=2))
+        x = graph.feed_forward(graph.op("Add", x, attended), layer)
+    graph.output("logits", graph.linear(graph.norm(x, "decoder.layer_norm"), "decoder.embed_tokens"))
+    graph.output("attention", graph.op("Concat", *alignment, axis=2))
+    for name, cache in caches.items():
+        graph.output(f"next_text_{name}", cache)
+    return graph.model()
+
+
+def write_graphs(weights: Weights, config: Mapping[str, Any], folder: Path) -> None:
+    onnx.save(lower_encoder_graph(weights, config), folder / "lower_encoder.onnx")
+    onnx.save(upper_encoder_graph(weights, config), folder / "upper_encoder.onnx")
+    onnx.save(decoder_graph(weights, config, alignment_heads(config)), folder / "decoder.onnx")
+    _write(encode_silence(folder, config), folder / "silence.safetensors")
+
+
+def write_half_precision(weights: Weights, config: Mapping[str, Any], folder: Path) -> None:
+    """Whisper was published in half precision, so nothing is lost."""
+    for side in ("encoder", "decoder"):
+        names = [name for name in weights if name.startswith(f"model.{side}.")]
+        if f"model.{side}.layers.{config[f'{side}_layers'] - 1}.fc2.weight" not in names:
+            raise KeyError(f"the {side}'s last layer")
+        _write({name: weights[name].astype(np.float16) for name in names}, folder / f"{side}.safetensors")
+
+
+def _write(tensors: Weights, file: Path) -> None:
+    file.write_bytes(save(dict(tensors)))  # save_file lets no other user read it

@@ -1,0 +1,64 @@
+"""The options that several commands share."""
+
+import argparse
+import glob
+import os
+from typing import Any
+
+from fluentia.core.devices import DEVICES
+from fluentia.errors import UsageError
+from fluentia.tables.text import check_encoding
+
+
+class ExpandWildcards(argparse.Action):
+    """For a list of files. Windows' shells leave * and ? to the program."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option: Any = None) -> None:
+        setattr(
+            namespace, self.dest, [type(value)(name) for value in values for name in _matches(str(value))]
+        )
+
+
+def _matches(name: str) -> list[str]:
+    if not {"*", "?"} & set(name) or os.path.lexists(name):
+        return [name]
+    return sorted(glob.glob(name.replace("[", "[[]"), recursive=True)) or [name]  # brackets are a name's own
+
+
+def add_scorer_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--language", metavar="CODE", help="the language spoken, such as fr (default: the model's)")
+    add("--model", metavar="DIR", help="a model folder, or en-1-features (default: en-1)")
+    add("--fast", action="store_true", help="give the score and pause measures only, with no transcript")
+    add("--intents", metavar="DIR", help="add intent and slots, from a model of `fluentia intent train`")
+    add("--device", choices=DEVICES, default="auto", help="auto is the CPU; cuda pays for many recordings")
+
+
+def add_export_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--textgrid", metavar="DIR", help="also write a Praat TextGrid of each recording here"
+    )
+    parser.add_argument("--html", metavar="DIR", help="also write an HTML report of each recording here")
+
+
+def scorer_arguments(args: argparse.Namespace) -> dict[str, Any]:
+    """Keyword arguments for `Scorer`."""
+    return {name: getattr(args, name) for name in ("model", "language", "device", "fast", "intents")}
+
+
+def add_encoding_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--encoding",
+        type=_encoding,
+        metavar="NAME",
+        help="of a table or text that is not Unicode, such as gbk, cp1251 or shift_jis "
+        "(default: windows-1252, with a warning)",
+    )
+
+
+def _encoding(name: str) -> str:
+    try:
+        check_encoding(name)
+    except UsageError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return name

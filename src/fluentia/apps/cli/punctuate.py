@@ -1,0 +1,134 @@
+"""`fluentia punctuate`: plain text in, punctuated text out. Also trains and evaluates punctuators."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fluentia.apps.cli.options import ExpandWildcards, add_encoding_option
+from fluentia.core.devices import DEVICES
+from fluentia.core.files import write_text
+from fluentia.core.self_training import DISCRIMINATIVE, PLAIN
+from fluentia.errors import UsageError
+from fluentia.tables import refuse_overwrite
+from fluentia.tables.text import decode, read_bytes, read_stream
+from fluentia.text_models.punctuation import Punctuator, PunctuatorOptions
+from fluentia.text_models.punctuation.evaluation import accuracy_table, evaluate_punctuator
+from fluentia.text_models.punctuation.punctuator import MOST_CHARACTERS
+
+_METHODS = {"discriminative": DISCRIMINATIVE, "plain": PLAIN}
+_FITTING = ("encoder", "epochs", "steps", "batch_tokens", "learning_rate", "device", "seed")
+_SELF_TRAINING = ("rounds", "pseudo_weight", "human_smoothing", "pseudo_smoothing")
+_TRAINING = ("unlabelled", "validation", "overwrite", "method", *_FITTING, *_SELF_TRAINING)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    texts: dict[str, Any] = {"type": Path, "nargs": "+", "action": ExpandWildcards, "metavar": "TEXT"}
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("file", nargs="?", metavar="FILE", help="the text to punctuate (default, or -: standard input)")
+    add("--evaluate", **texts, help="measure how well the marks of punctuated text are restored")
+    add("--train", **texts, help="train a punctuator on punctuated text")
+    add = parser.add_argument
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        help="the file to write (default: standard output); with --train, a folder",
+    )
+    add("--model", metavar="DIR", help="a folder made by --train (default: the shipped English model)")
+    add("--each-line", action="store_true", default=None, help="take each line as a passage of its own")
+    add_encoding_option(parser)
+
+    usual = PunctuatorOptions()
+    add = parser.add_argument_group("with --train").add_argument
+    add("--unlabelled", **texts, help="unpunctuated text to self-train on")
+    add("--validation", **texts, help="punctuated text that picks the best model (default: the last tenth)")
+    add("--overwrite", action="store_true", default=None, help="replace a punctuator that is in the folder")
+    add("--encoder", metavar="NAME", help=f"a hub name or a folder (default: {usual.encoder})")
+    add("--epochs", type=int, metavar="N", help=f"passes over the text (default: {usual.epochs})")
+    add("--steps", type=int, metavar="N", help="for each model, in place of --epochs")
+    add("--batch-tokens", type=int, metavar="N", help="sub-tokens a step (default: by the text's size)")
+    add("--learning-rate", type=float, metavar="RATE", help="default: by the encoder's width")
+    add("--device", choices=DEVICES, help=f"default: {usual.device}")
+    add("--seed", type=int, help=f"default: {usual.seed}")
+    add = parser.add_argument_group("with --unlabelled").add_argument
+    add(
+        "--method",
+        choices=_METHODS,
+        help="plain has equal weights and no smoothing (default: discriminative)",
+    )
+    for name in _SELF_TRAINING:
+        default = getattr(usual.self_training, name)
+        add(_flag(name), type=type(default), metavar="N", help=f"default: {default}")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.train:
+        return _train(args)
+    _refuse(args, _TRAINING, "needs --train")
+    if args.evaluate:
+        _refuse(args, ("output", "each_line"), "does not go with --evaluate")
+        print(
+            accuracy_table(evaluate_punctuator(Punctuator(args.model), args.evaluate, encoding=args.encoding))
+        )
+        return 0
+    from_file = args.file not in (None, "-")
+    refuse_overwrite([args.output], inputs=[args.file] if from_file else [])
+    punctuator = Punctuator(args.model)
+    text = _read(args.file if from_file else None, args.encoding)
+    punctuated = punctuator.punctuate(text, each_line=bool(args.each_line))
+    if args.output:
+        write_text(args.output, punctuated)
+    else:  # as bytes, so that neither the locale nor the platform alters a letter or a line break
+        sys.stdout.buffer.write(punctuated.encode())
+        sys.stdout.buffer.flush()
+    return 0
+
+
+def _train(args: argparse.Namespace) -> int:
+    _refuse(args, ("model", "each_line"), "does not go with --train")
+    if not args.unlabelled:
+        _refuse(args, ("method", *_SELF_TRAINING), "needs --unlabelled")
+    if args.output is None:
+        raise UsageError("--train needs -o, the folder to write")
+    method = replace(_METHODS[args.method or "discriminative"], **_given(args, _SELF_TRAINING))
+    options = PunctuatorOptions(self_training=method, **_given(args, _FITTING))
+    from fluentia.text_models.punctuation.training import train_punctuator  # torch takes seconds to import
+
+    trained = train_punctuator(
+        args.train,
+        args.output,
+        options,
+        unlabelled=args.unlabelled or (),
+        validation=args.validation or (),
+        overwrite=bool(args.overwrite),
+        progress=True,
+        encoding=args.encoding,
+    )
+    print(f"On validation text:\n\n{accuracy_table(trained.validation)}\n")
+    print(f"Wrote {args.output}. Use it with `fluentia punctuate --model`.")
+    return 0
+
+
+def _read(file: str | None, encoding: str | None) -> str:
+    """A character takes a byte or more, so what passes this limit passes the punctuator's too."""
+    source = "standard input" if file is None else file
+    if file is not None:
+        data = read_bytes(file, limit=MOST_CHARACTERS, allow_empty=True)
+    else:
+        data = read_stream(sys.stdin.buffer, source=source, limit=MOST_CHARACTERS) if sys.stdin else b""
+    return decode(data, source=source, encoding=encoding)
+
+
+def _given(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def _refuse(args: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
+    if given := list(_given(args, names)):
+        raise UsageError(f"{_flag(given[0])} {reason}")
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

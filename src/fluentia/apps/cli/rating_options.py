@@ -1,0 +1,68 @@
+"""The options of every command that reads ratings."""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterable
+
+from fluentia.apps.cli.options import add_encoding_option
+from fluentia.core.files import StrPath
+from fluentia.raters import Ratings, read_ratings
+from fluentia.raters.levels import parse_level
+
+_NUMBER = r"(-?[0-9]+(?:\.[0-9]+)?)"
+_TO = r"\s*(?:-|–|:|,|\.\.|to|\s)\s*"
+_SCALE = re.compile(f"{_NUMBER}{_TO}{_NUMBER}")
+_LEVELS = re.compile(rf"(.*?[012]\+?){_TO}(.*[12]\+?)")
+
+
+def add_rating_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the ratings")
+    add = group.add_argument
+    add("--scale", type=_scale, metavar="LOW-HIGH", help="such as 1-5 or A1-C2 (default: inferred)")
+    add("--raters", type=_names, metavar="A,B,...", help="the rater columns, or the raters to keep")
+    add("--aspect", default="fluency", help="which of several rated aspects to read (default: fluency)")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--id-column", metavar="NAME", help="the column that names the recordings")
+    add("--rater-column", metavar="NAME", help="the column that names the rater, in a long table")
+    add("--score-column", metavar="NAME", help="the column of scores, in a long table")
+    add("--average-repeats", action="store_true", help="average a rater's differing scores of one recording")
+    add("--raters-in-rows", action="store_true", help="each row is a rater, and each recording has a column")
+    add_encoding_option(group)
+
+
+def read_rating_options(path: StrPath, args: argparse.Namespace) -> Ratings:
+    """Read the ratings as the options say. The caller shows their `.warnings`."""
+    return read_ratings(
+        path,
+        scale=args.scale,
+        aspect=args.aspect,
+        raters=args.raters,
+        sheet=args.sheet,
+        id_column=args.id_column,
+        rater_column=args.rater_column,
+        score_column=args.score_column,
+        average_repeats=args.average_repeats,
+        raters_in_rows=args.raters_in_rows,
+        encoding=args.encoding,
+    )
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"fluentia: warning: {warning}", file=sys.stderr)
+
+
+def _scale(text: str) -> tuple[float, float] | tuple[str, str]:
+    if match := _SCALE.fullmatch(text.strip()):
+        return float(match[1]), float(match[2])
+    match = _LEVELS.fullmatch(text.strip())
+    if match is None or None in map(parse_level, match.groups()):
+        raise argparse.ArgumentTypeError(
+            f"expected the lowest and highest score, such as 1-5 or A1-C2, but got {text!r}"
+        )
+    return match[1], match[2]
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]

@@ -1,0 +1,25 @@
+"""Small pieces of the messages that users read."""
+
+from collections.abc import Sequence
+
+
+def listing(items: Sequence[str], *, limit: int = 8, separator: str = ", ") -> str:
+    """Join the first `limit` items, and count the rest."""
+    shown = separator.join(items[:limit])
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: "1 rater", "1,200 ratings"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def clock(seconds: float) -> str:
+    """A time as a player shows it: "1:07.5"."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def printable(text: str) -> str:
+    """A file name or a prompt must not be able to send the terminal commands."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)

@@ -1,0 +1,1 @@
+"""Corpora, manifests, and results on disk."""

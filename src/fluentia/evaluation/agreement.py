@@ -1,0 +1,249 @@
+"""Agreement between predictions and a panel's ratings, with intervals from a bootstrap over speakers.
+
+Every statistic takes a matrix of weights, resamples × recordings, that counts how often each recording
+was drawn. So all resamples are computed at once, and a row of ones gives the estimate itself.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fluentia.errors import UsageError, needs_extra
+from fluentia.raters import Ratings, infer_step
+from fluentia.raters.agreement import krippendorff_alpha, without_leniency
+from fluentia.raters.panel import others_mean, others_median, panel_mean, panel_median
+from fluentia.raters.ratings import Floats
+
+with needs_extra("raters"):
+    from scipy.sparse import csr_array
+
+METRIC_LABELS = {
+    "pearson": "Pearson r",
+    "spearman": "Spearman rho",
+    "qwk": "Quadratic weighted kappa",
+    "exact": "Exact agreement",
+    "adjacent": "Adjacent agreement",
+    "rmse": "RMSE",
+    "smd": "Standardised mean difference",
+}
+CONFIDENCE = 0.95
+DEFAULT_RESAMPLES = 1000
+SPEAKERS_FOR_AN_INTERVAL = 5
+
+_WEIGHTS_A_CHUNK = 1_000_000
+_NO_VARIANCE = 1e-12
+
+Statistic = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`value` is None where a statistic is undefined, and `interval` where there are too few speakers."""
+
+    value: float | None
+    interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """The four mappings have the keys of `METRIC_LABELS`.
+
+    `raters_vs_mean` sets each rater against the mean of the other raters, and averages over raters.
+    """
+
+    recordings: int
+    speakers: int
+    model_vs_mean: dict[str, Estimate]
+    model_vs_median: dict[str, Estimate]
+    raters_vs_mean: dict[str, Estimate]
+    raters_vs_median: dict[str, Estimate]
+    prmse: Estimate
+    prmse_without_leniency: Estimate
+    krippendorff_alpha: float | None
+
+
+def measure_agreement(
+    predictions: ArrayLike,
+    ratings: Ratings,
+    *,
+    speakers: Sequence[Hashable | None] | None = None,
+    step: float | None = None,
+    resamples: int = DEFAULT_RESAMPLES,
+    seed: int = 0,
+) -> Agreement:
+    """Compare one prediction for each of `ratings.ids` with the panel.
+
+    Kappa and the agreement rates round both sides to multiples of `step`, by default the ratings' own.
+    A recording with no speaker counts as a speaker of its own.
+    """
+    predicted = np.asarray(predictions, dtype=np.float64)
+    speakers = [None] * len(ratings.ids) if speakers is None else speakers
+    step = infer_step(ratings) if step is None else step
+    if predicted.shape != (len(ratings.ids),) or len(speakers) != len(ratings.ids):
+        raise UsageError(
+            f"expected a prediction and a speaker for each of {len(ratings.ids)} recordings, "
+            f"but got {predicted.size} and {len(speakers)}."
+        )
+    if not np.isfinite(predicted).all():
+        raise UsageError("predictions must be finite; leave out the recordings that have none.")
+    if not step > 0:
+        raise UsageError(f"step must be above 0, but got {step}.")
+    bootstrap = _Bootstrap(speakers, resamples, seed)
+
+    def named(statistic: Statistic) -> dict[str, Estimate]:
+        return dict(zip(METRIC_LABELS, bootstrap.estimate(statistic), strict=True))
+
+    def model_against(reference: Floats) -> dict[str, Estimate]:
+        return named(lambda weights: _compare(weights, predicted, reference, step))
+
+    def raters_against(others: Floats) -> dict[str, Estimate]:
+        return named(lambda weights: _compare_raters(weights, ratings, others, step))
+
+    panels = (ratings, without_leniency(ratings))
+    prmse = bootstrap.estimate(lambda weights: np.stack([_prmse(weights, predicted, p) for p in panels]))
+    return Agreement(
+        recordings=len(predicted),
+        speakers=bootstrap.speaker_count,
+        model_vs_mean=model_against(panel_mean(ratings)),
+        model_vs_median=model_against(panel_median(ratings)),
+        raters_vs_mean=raters_against(others_mean(ratings, ratings.scores)),
+        raters_vs_median=raters_against(others_median(ratings)),
+        prmse=prmse[0],
+        prmse_without_leniency=prmse[1],
+        krippendorff_alpha=_defined(krippendorff_alpha(ratings)),
+    )
+
+
+def check_bootstrap(resamples: int, seed: int) -> None:
+    if resamples < 0 or seed < 0:
+        raise UsageError(f"resamples and seed must be 0 or more, but got {resamples} and {seed}.")
+
+
+class _Bootstrap:
+    """Draws whole speakers, since one speaker's recordings share their errors."""
+
+    def __init__(self, speakers: Sequence[Hashable | None], resamples: int, seed: int) -> None:
+        check_bootstrap(resamples, seed)
+        numbers: dict[Hashable, int] = {}
+        keys = (object() if speaker is None else speaker for speaker in speakers)
+        self.speaker_index = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        self.speaker_count = len(numbers)
+        self.resamples = resamples if self.speaker_count >= SPEAKERS_FOR_AN_INTERVAL else 0
+        self.seed = seed
+
+    def estimate(self, statistic: Statistic) -> list[Estimate]:
+        """One estimate for each row of the statistic's result, which is metrics × resamples."""
+        random = np.random.default_rng(self.seed)
+        chance = np.full(self.speaker_count, 1 / self.speaker_count)
+        chunk = max(1, _WEIGHTS_A_CHUNK // len(self.speaker_index))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            results = [statistic(np.ones((1, len(self.speaker_index))))]
+            for start in range(0, self.resamples, chunk):
+                draws = random.multinomial(self.speaker_count, chance, min(chunk, self.resamples - start))
+                results.append(statistic(draws[:, self.speaker_index].astype(np.float64)))
+        return [_summarize(row[0], row[1:]) for row in np.concatenate(results, axis=1)]
+
+
+def _summarize(value: float, resampled: Floats) -> Estimate:
+    finite = resampled[np.isfinite(resampled)]
+    if not np.isfinite(value) or 2 * len(finite) <= len(resampled):
+        return Estimate(_defined(value), None)
+    low, high = np.quantile(finite, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return Estimate(float(value), (float(low), float(high)))
+
+
+def _defined(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
+
+
+def _compare(weights: Floats, scores: Floats, reference: Floats, step: float) -> Floats:
+    """The metrics in the order of `METRIC_LABELS`, for each row of weights."""
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    # Halves go up; the nudge keeps a mean such as 7.5 from falling short by a rounding error.
+    classes, reference_classes = (np.floor(values / step + 0.5 + 1e-9) for values in (scores, reference))
+    distance = np.abs(classes - reference_classes)
+
+    gap, variance, reference_variance, covariance = _moments(shares, scores, reference)
+    _, *rank_variances, rank_covariance = _moments(shares, _ranks(shares, scores), _ranks(shares, reference))
+    class_gap, *class_variances, class_covariance = _moments(shares, classes, reference_classes)
+    return np.stack(
+        [
+            covariance / np.sqrt(_varying(variance) * _varying(reference_variance)),
+            rank_covariance / np.sqrt(_varying(rank_variances[0]) * _varying(rank_variances[1])),
+            # With quadratic weights, kappa's sums over the confusion matrix reduce to these moments.
+            2 * class_covariance / _varying(class_variances[0] + class_variances[1] + class_gap**2),
+            shares @ (distance == 0),
+            shares @ (distance <= 1),
+            np.sqrt(shares @ (scores - reference) ** 2),
+            gap / np.sqrt(_varying(reference_variance)),
+        ]
+    )
+
+
+def _moments(shares: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The difference of the means, both variances, and the covariance."""
+
+    def average(values: Floats) -> Floats:
+        result: Floats = shares @ values if values.ndim == 1 else np.einsum("ij,ij->i", shares, values)
+        return result
+
+    gap = average(first - second)
+    first, second = first - first.mean(), second - second.mean()  # keeps the subtractions below accurate
+    first_mean, second_mean = average(first), average(second)
+    return (
+        gap,
+        average(first**2) - first_mean**2,
+        average(second**2) - second_mean**2,
+        average(first * second) - first_mean * second_mean,
+    )
+
+
+def _varying(variance: Floats) -> Floats:
+    return np.where(variance > _NO_VARIANCE, variance, np.nan)
+
+
+def _ranks(shares: Floats, values: Floats) -> Floats:
+    """Each value's rank within each resample, from 0 to 1, with ties at their middle."""
+    _, level = np.unique(values, return_inverse=True)
+    tied = shares @ csr_array((np.ones(len(values)), (np.arange(len(values)), level)))
+    ranks: Floats = (np.cumsum(tied, axis=1) - tied / 2)[:, level]
+    return ranks
+
+
+def _compare_raters(weights: Floats, ratings: Ratings, others: Floats, step: float) -> Floats:
+    """Each rater against the others, averaged by their number of ratings."""
+    totals, counts = np.zeros((2, len(METRIC_LABELS), len(weights)))
+    shared = np.flatnonzero(~np.isnan(others))
+    for rater in np.unique(ratings.rater_index[shared]):
+        own = shared[ratings.rater_index[shared] == rater]
+        own_weights = weights[:, ratings.id_index[own]]
+        metrics = _compare(own_weights, ratings.scores[own], others[own], step)
+        metrics[-1] = np.abs(metrics[-1])  # or lenient and harsh raters would cancel out
+        count = np.isfinite(metrics) * own_weights.sum(axis=1)
+        totals += np.where(count > 0, metrics, 0) * count
+        counts += count
+    average: Floats = totals / counts
+    return average
+
+
+def _prmse(weights: Floats, predicted: Floats, ratings: Ratings) -> Floats:
+    """1 − MSE / variance, both of the true score, which the raters' disagreement lets one estimate.
+
+    With c ratings a recording, their mean h, the grand mean H, and N recordings:
+        noise    = Σ (rating − h)² / Σ (c − 1)
+        variance = (Σ c (h − H)² − (N − 1) noise) / (Σ c − Σ c² / Σ c)
+        MSE      = (Σ c (h − prediction)² − N noise) / Σ c
+    """
+    counts, means = ratings.sum_by_id(), panel_mean(ratings)
+    recordings, total = weights.sum(axis=1), weights @ counts
+    noise = (
+        weights @ ratings.sum_by_id((ratings.scores - means[ratings.id_index]) ** 2) / (total - recordings)
+    )
+    centred = means - means.mean()
+    between = weights @ (counts * centred**2) - (weights @ (counts * centred)) ** 2 / total
+    variance = (between - (recordings - 1) * noise) / (total - weights @ counts**2 / total)
+    error = (weights @ (counts * (means - predicted) ** 2) - recordings * noise) / total
+    result: Floats = 1 - error / _varying(variance)
+    return result

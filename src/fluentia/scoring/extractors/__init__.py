@@ -1,0 +1,10 @@
+"""Extractors: the named, versioned steps from samples to what a model looks at.
+
+A model folder lists the ones that it was trained on. So never change what a released one gives: add the next
+version beside it. docs/contributing.md shows how.
+"""
+
+from fluentia.scoring.extractors import speech, timeline, whisper  # noqa: F401 (importing lists them)
+from fluentia.scoring.extractors.definition import EXTRACTORS, FrontEndSettings, Task, extractor
+
+__all__ = ["EXTRACTORS", "FrontEndSettings", "Task", "extractor"]

@@ -1,0 +1,132 @@
+"""Running a model's extractors on a recording. Scoring and training both go through here."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fluentia.acoustic.activity.segments import Segment
+from fluentia.acoustic.whisper.backends import Backend
+from fluentia.audio import Floats, Samples
+from fluentia.core.threads import map_on_cores
+from fluentia.features.timeline import Span, Timeline
+from fluentia.scoring.extractors import FrontEndSettings, Task
+from fluentia.scoring.extractors.definition import RESOURCES, Extractor, NoSpeechError, Resegment
+from fluentia.scoring.heads import SpeechDomain, segment_weights
+
+_ALWAYS_NEEDED = ("activity", "segments", "timeline", "measures")
+
+
+@dataclass(frozen=True)
+class SegmentInputs:
+    span: Span  # with the pause that follows, so the segments tile the answer
+    features: dict[str, float]
+    summaries: Mapping[str, Floats]  # by extractor
+
+
+@dataclass(frozen=True)
+class Analysis:
+    timeline: Timeline
+    features: dict[str, float]
+    segments: tuple[SegmentInputs, ...]
+    snr_db: float
+    other_sound_s: float  # loud enough to be speech, but was not
+
+
+@dataclass(frozen=True)
+class NoSpeech:
+    reason: str
+
+
+class FrontEnd:
+    """Loads what the extractors need for one language. `analyse` may be called from any thread."""
+
+    def __init__(
+        self,
+        settings: FrontEndSettings,
+        backend: Backend,
+        *,
+        language: str | None = None,
+        domain: SpeechDomain | None = None,
+    ) -> None:
+        listed = settings.listed()
+        self._segments_at_once = backend.segments_at_once
+        self._extractors = RESOURCES | {one.gives: one for one in listed}
+        self._extractors["head_summary"] = self._extractors[settings.summary]
+        self._summaries = [one.gives for one in listed if one.is_summary]
+        self._added_features = [one.gives for one in listed if one.features and one.scope == "segment"]
+        self._given: dict[str, Any] = {
+            "backend": backend,
+            "settings": settings,
+            "language": language or settings.language,
+            "domain": domain,
+        }
+        needed = list(self._needed([*_ALWAYS_NEEDED, *self._summaries, *self._added_features]))
+        for one in needed:
+            if one.scope == "scorer":
+                self._given[one.gives] = one.run(**{need: self._given[need] for need in one.needs})
+        self._needs = {one.gives: one.needs for one in needed}
+        # Only what is asked for from outside a segment outlives it.
+        asked = [need for one in needed if one.scope == "recording" for need in one.needs]
+        per_segment = {"segment", *(one.gives for one in needed if one.scope == "segment")}
+        self._kept = [
+            name for name in (*asked, *self._summaries, *self._added_features) if name in per_segment
+        ]
+
+    def analyse(self, samples: Samples, task: Task) -> Analysis | NoSpeech:
+        recording: dict[str, Any] = self._given | {"samples": samples, "task": task}
+        try:
+            self._run_segments(recording)
+            timeline, measures = (self._result(name, recording) for name in ("timeline", "measures"))
+        except NoSpeechError as error:
+            return NoSpeech(f"no speech: {error}")
+        segments = []
+        for (index, part), features in zip(timeline.by_segment.items(), measures.by_segment, strict=True):
+            for name in self._added_features:
+                features = features | recording[name][index]
+            summaries = {name: recording[name][index] for name in self._summaries}
+            segments.append(SegmentInputs(Span(part.start_s, part.end_s), features, summaries))
+        rows = [segment.features for segment in segments]
+        added = {
+            feature: float(segment_weights(rows) @ [row[feature] for row in rows])
+            for name in self._added_features
+            for feature in recording[name][0]
+        }
+        snr_db = recording["activity"].snr_db
+        return Analysis(
+            timeline.whole, measures.whole | added, tuple(segments), snr_db, timeline.other_sound_s
+        )
+
+    def _needed(self, names: Iterable[str], seen: set[str] | None = None) -> Iterator[Extractor]:
+        """Each once, and after those that it needs."""
+        seen = set() if seen is None else seen
+        for name in names:
+            if (one := self._extractors.get(name)) and one.gives not in seen:
+                seen.add(one.gives)
+                yield from self._needed(one.needs, seen)
+                yield one
+
+    def _result(self, name: str, results: dict[str, Any]) -> Any:
+        name = self._extractors[name].gives if name in self._extractors else name
+        if name not in results:
+            given = {need: self._result(need, results) for need in self._needs[name]}
+            results[name] = self._extractors[name].run(**given)
+        return results[name]
+
+    def _run_segments(self, recording: dict[str, Any]) -> None:
+        """Add a list to `recording` for each result that is kept, with an item for each segment."""
+        for one in self._needed(["segments", *self._kept]):  # before the threads, so that each runs once
+            if one.scope == "recording":
+                self._result(one.gives, recording)
+
+        def run(segment: Segment) -> list[dict[str, Any]]:
+            results = recording | {"segment": segment}
+            try:
+                return [{name: self._result(name, results) for name in self._kept}]
+            except Resegment as retry:
+                parts = retry.parts
+            del results
+            return [kept for part in parts for kept in run(part)]
+
+        done = map_on_cores(run, recording["segments"], threads=self._segments_at_once)
+        segments = [kept for parts in done for kept in parts]
+        recording |= {name: [kept[name] for kept in segments] for name in self._kept}

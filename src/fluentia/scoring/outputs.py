@@ -1,0 +1,84 @@
+"""From an analysis to a model's named outputs, the score's interval, and the score over time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fluentia.audio import Floats
+from fluentia.scoring.assessment import ScoredStretch
+from fluentia.scoring.front_end import Analysis
+from fluentia.scoring.heads import TOP, Additive, Prediction, ceilings, segment_weights
+from fluentia.scoring.model import MAIN_OUTPUT, Model, ReadingTerm, to_scale
+from fluentia.text.reading import Reading
+
+
+@dataclass(frozen=True)
+class Scores:
+    """On the raters' scales."""
+
+    outputs: dict[str, float]
+    interval: tuple[float, float]
+    over_time: tuple[ScoredStretch, ...]
+    contributions: dict[str, float] | None
+
+
+def predict_scores(model: Model, analysis: Analysis, reading: Reading | None, *, widening: float) -> Scores:
+    rows = [segment.features for segment in analysis.segments]
+    summary = model.front_end.summary
+    summaries = np.array([segment.summaries[summary] for segment in analysis.segments])
+    prediction = model.head.predict(summaries, model.features.apply(rows))
+    weights, highest = segment_weights(rows), ceilings(rows, model.hesitation_ceiling)
+    by_segment = np.minimum(prediction.scores[:, 0], highest)
+    if reading:
+        by_segment = by_segment + reading_adjustment(
+            reading, float(weights @ by_segment), model.reading_weights
+        )
+    by_segment = np.minimum(by_segment, highest)
+    columns = [by_segment, *prediction.scores.T[1:]]
+    outputs = {
+        name: round(to_scale(float(weights @ column), scale), 2)
+        for (name, scale), column in zip(model.outputs.items(), columns, strict=False)
+    }
+
+    def rounded(head_score: float) -> float:
+        return round(to_scale(head_score, model.scale), 2)
+
+    overall, spread = float(weights @ by_segment), float(weights @ prediction.spread) * widening
+    low, high = (rounded(overall + spreads * spread) for spreads in model.interval_spreads)
+    over_time = tuple(
+        ScoredStretch(segment.span.start_s, segment.span.end_s, rounded(float(value)))
+        for segment, value in zip(analysis.segments, by_segment, strict=True)
+    )
+    cut = by_segment - prediction.scores[:, 0]
+    return Scores(
+        outputs, (low, high), over_time, _contributions(model, prediction, weights, cut, outputs[MAIN_OUTPUT])
+    )
+
+
+def reading_terms(reading: Reading, score: float) -> dict[ReadingTerm, float]:
+    """What knowing the prompt may add to a score. `score` is on the head's scale."""
+    return {"constant": 1.0, "score": score, "match": reading.match, "accuracy": reading.accuracy}
+
+
+def reading_adjustment(reading: Reading, score: float, weights: Mapping[ReadingTerm, float]) -> float:
+    """Nothing for an answer that is off-script: its prompt is no evidence of how it was spoken."""
+    terms = reading_terms(reading, score)
+    return 0.0 if reading.off_script else sum(weight * terms[name] for name, weight in weights.items())
+
+
+def _contributions(
+    model: Model, prediction: Prediction, weights: Floats, cut: Floats, score: float
+) -> dict[str, float] | None:
+    """Points by cause, which add up to the score."""
+    if not isinstance(model.head, Additive) or prediction.contributions is None:
+        return None
+    low, high = model.scale
+    points = {"base": to_scale(float(model.head.base[0]), model.scale)}
+    by_feature = (weights @ prediction.contributions * (high - low) / TOP).tolist()
+    points |= zip(model.features.order, by_feature, strict=True)
+    if cut.any():
+        points["hesitation_ceiling"] = float(weights @ cut) * (high - low) / TOP
+    if score in (low, high):
+        points["end_of_scale"] = score - sum(points.values())
+    return {name: round(value, 3) for name, value in points.items()}

@@ -1,1 +1,0 @@
-"""Whisper's encoder, the recogniser and word times."""

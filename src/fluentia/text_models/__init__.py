@@ -1,0 +1,1 @@
+"""The two trained models of text: punctuation and intents."""

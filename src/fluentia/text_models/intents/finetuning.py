@@ -1,0 +1,139 @@
+"""Fine-tuning an encoder on intents and slots together."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize, pad
+
+from fluentia.core.devices import pick_device
+from fluentia.text_models.intents.encoder import load_encoder
+from fluentia.text_models.intents.examples import Example, Phrase
+from fluentia.text_models.intents.labels import SHARPNESS, Labels
+from fluentia.text_models.intents.network import IntentNetwork
+from fluentia.text_models.intents.optimiser import IGNORED, mean_cross_entropy, on_device, optimise, seeded
+from fluentia.text_models.intents.options import IntentOptions
+from fluentia.text_models.intents.variations import Variations, unrelated_examples
+from fluentia.text_models.intents.vocabulary import pattern_ids
+
+_LEAST_SIMILARITY = 0.5
+_TOO_CLOSE_TO_REFUSE = 0.45  # a stock sentence this similar to an example may well mean the same
+_PROTOTYPE_EXAMPLES = 40
+_HEAD_SPEED = 25  # times the encoder's learning rate: the heads start from nothing
+_PATTERN_RATE = 0.03
+_PATTERN_FACTOR = 2  # on the steps and on the batch size, since a linear model costs little
+
+
+def fine_tune(
+    examples: Sequence[Example], options: IntentOptions, *, progress: bool = False
+) -> IntentNetwork:
+    device = pick_device(options.device)
+    labels = Labels.of(examples, _LEAST_SIMILARITY if options.refuse else -1.0)
+    wanted = [example for example in examples if example.intent is not None]
+    steps, batch_size = schedule(len(wanted))
+    steps, batch_size = options.steps or steps, options.batch_size or batch_size
+    with seeded(options.seed, device):
+        network = (
+            IntentNetwork(
+                load_encoder(options.encoder), labels, options.phoneme_weight, options.pattern_weight
+            )
+            .to(device)
+            .eval()
+        )
+        # Frozen, so that the words which the examples lack stay where they were among those that they have.
+        network.encoder.word_embeddings.requires_grad_(False)
+        stock = _place_prototypes(network, wanted, Random(options.seed))
+        given = [Example((Phrase(example.words),), None) for example in examples if example.intent is None]
+        # The user's own are up to half of what is to be refused, however few they are.
+        unrelated = (
+            stock + given * min(max(len(stock) // max(len(given), 1), 1), 10) if options.refuse else []
+        )
+        variations = Variations(wanted, unrelated, options.mishearing, options.seed)
+        heads = [network.prototypes, network.encoder.phoneme_embeddings, *network.tagger.parameters()]
+        optimise(
+            [
+                (network.encoder.transformer.parameters(), options.learning_rate),
+                (heads[:2], options.learning_rate * 5),
+                (heads[2:], options.learning_rate * _HEAD_SPEED),
+            ],
+            partial(_losses, network.train()),
+            variations.batches(batch_size),
+            steps=steps,
+            device=device,
+            progress=progress,
+        )
+        if options.pattern_weight:
+            fit_patterns(
+                network,
+                variations.batches(_PATTERN_FACTOR * batch_size),
+                _PATTERN_FACTOR * steps,
+                progress=progress,
+            )
+    return network.eval()
+
+
+def fit_patterns(
+    network: IntentNetwork, batches: Iterable[Sequence[Example]], steps: int, *, progress: bool
+) -> None:
+    """Apart from the encoder, so that each makes its own mistakes, and neither leans on the other."""
+    device = network.centre.device
+
+    def losses(batch: Sequence[Example]) -> dict[str, Tensor]:
+        patterns, intents = on_device(
+            [pattern_ids([example.words for example in batch]), _intents(network.labels, batch)], device
+        )
+        return {"intent": mean_cross_entropy(pad(network.patterns(patterns), (0, 1)), intents)}
+
+    rates = [(network.patterns.parameters(), _PATTERN_RATE)]
+    optimise(rates, losses, batches, steps=steps, device=device, progress=progress)
+
+
+def schedule(example_count: int) -> tuple[int, int]:
+    """Steps and batch size. A few examples are each seen some tens of times, and many about six times."""
+    batch_size = round(min(max(example_count**0.5, 20), 128))
+    return round(max(7 * example_count**0.5, 150, 6 * example_count / batch_size)), batch_size
+
+
+def _place_prototypes(network: IntentNetwork, examples: Sequence[Example], random: Random) -> list[Example]:
+    """Start each prototype at the mean of its examples. Returns the stock sentences that are near none."""
+    by_intent = defaultdict(list)
+    for example in random.sample(examples, len(examples)):
+        by_intent[example.intent].append(example.words)
+    stock = sorted(unrelated_examples(), key=lambda example: len(example.words))
+    stock_vectors = network.vectors_of([example.words for example in stock])
+    network.centre.copy_(stock_vectors.mean(0))
+    directions = [
+        network.direction(network.vectors_of(by_intent[intent][:_PROTOTYPE_EXAMPLES]))
+        for intent in network.labels.intents
+    ]
+    network.prototypes.data.copy_(normalize(torch.stack([group.mean(0) for group in directions]), dim=-1))
+    nearest = (network.direction(stock_vectors) @ torch.cat([*directions, network.prototypes.data]).T).amax(1)
+    return [
+        example for example, near in zip(stock, nearest.tolist(), strict=True) if near < _TOO_CLOSE_TO_REFUSE
+    ]
+
+
+def _intents(labels: Labels, batch: Sequence[Example]) -> list[int]:
+    """None comes last."""
+    return [len(labels.intents) if one.intent is None else labels.intents[one.intent] for one in batch]
+
+
+def _losses(network: IntentNetwork, batch: Sequence[Example]) -> dict[str, Tensor]:
+    labels = network.labels
+    sentences = network.encoder.vocabulary.encode([example.words for example in batch])
+    intents = _intents(labels, batch)
+    tags = np.full(sentences.tokens.shape, IGNORED)
+    tags[sentences.starts_word] = [tag for example in batch for tag in labels.tags(example)]
+    tokens, phonemes, present, _, wanted_intents, wanted_tags = on_device(
+        [*sentences, intents, tags], network.centre.device
+    )
+    similarities, tag_scores = network(tokens, phonemes, present)
+    intent_scores = SHARPNESS * pad(similarities.float(), (0, 1), value=labels.least_similarity)
+    return {
+        "intent": mean_cross_entropy(intent_scores, wanted_intents),
+        "slots": mean_cross_entropy(tag_scores.flatten(0, 1), wanted_tags.flatten()),
+    }

@@ -1,0 +1,108 @@
+"""A model's intents and slots, and the way between them and the network's outputs."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fluentia.text.understanding import Slot, Understanding
+from fluentia.text_models.intents.examples import Example
+from fluentia.text_models.intents.words import Word, as_written
+
+Floats = NDArray[np.float32]
+
+SHARPNESS = 12.0  # logits for each unit of cosine similarity
+OUTSIDE = 0  # the tag of a word in no slot. Slot n begins with tag 2n + 1, and goes on with 2n + 2
+
+
+@dataclass(frozen=True)
+class Labels:
+    """`none` competes with the intents as a fixed similarity, so what is far from all of them is refused."""
+
+    slots_by_intent: Mapping[str, Sequence[str]]
+    least_similarity: float
+
+    @classmethod
+    def of(cls, examples: Iterable[Example], least_similarity: float) -> "Labels":
+        found: dict[str, set[str]] = {}
+        for example in examples:
+            if example.intent is not None:
+                found.setdefault(example.intent, set()).update(
+                    filter(None, (p.slot for p in example.phrases))
+                )
+        return cls({intent: sorted(found[intent]) for intent in sorted(found)}, least_similarity)
+
+    @cached_property
+    def intents(self) -> dict[str, int]:
+        return {intent: index for index, intent in enumerate(sorted(self.slots_by_intent))}
+
+    @cached_property
+    def first_tags(self) -> dict[str, int]:
+        slots = sorted({slot for slots in self.slots_by_intent.values() for slot in slots})
+        return {slot: 2 * index + 1 for index, slot in enumerate(slots)}
+
+    @property
+    def tag_count(self) -> int:
+        return 2 * len(self.first_tags) + 1
+
+    def tags(self, example: Example) -> list[int]:
+        return [
+            self.first_tags[phrase.slot] + (place > 0) if phrase.slot else OUTSIDE
+            for phrase in example.phrases
+            for place in range(len(phrase.words))
+        ]
+
+    def interpret(
+        self, text: str, words: Sequence[Word], similarities: Floats, tag_scores: Floats
+    ) -> Understanding:
+        """From a similarity for each intent, and a row of tag scores for each word."""
+        best = int(similarities.argmax())
+        odds = np.exp(SHARPNESS * np.append(similarities, self.least_similarity))
+        confidence = round(float(odds[best] / odds.sum()), 4)
+        if similarities[best] < self.least_similarity:
+            return Understanding(None, confidence, ())
+        intent = list(self.intents)[best]
+        names = self.slots_by_intent[intent]
+        allowed = [OUTSIDE, *(self.first_tags[name] + later for name in names for later in (0, 1))]
+        slots = (
+            Slot(names[slot], as_written(text, words, start, stop))
+            for slot, start, stop in _spans(_best_tags(tag_scores[:, allowed]))
+        )
+        return Understanding(intent, confidence, tuple(slots))
+
+
+def join_neighbours(slots: Iterable[Slot], text: str) -> tuple[Slot, ...]:
+    """A tagger that has seen few long values begins a new one at each word: "San", "Francisco"."""
+    spaced = " ".join(text.split())
+    joined: list[Slot] = []
+    for slot in slots:
+        if joined and joined[-1].name == slot.name and (both := f"{joined[-1].value} {slot.value}") in spaced:
+            joined[-1] = Slot(slot.name, both)
+        else:
+            joined.append(slot)
+    return tuple(joined)
+
+
+def _best_tags(scores: Floats) -> list[int]:
+    """Viterbi's best path among those in which a slot goes on only after it has begun."""
+    tags = np.arange(scores.shape[1])
+    goes_on = (tags != OUTSIDE) & (tags % 2 == 0)
+    totals = np.where(goes_on, -np.inf, scores[0])
+    came_from = []
+    for row in scores[1:]:
+        within_slot = np.where(totals >= np.roll(totals, 1), tags, tags - 1)
+        came_from.append(np.where(goes_on, within_slot, totals.argmax()))
+        totals = totals[came_from[-1]] + row
+    path = [int(totals.argmax())]
+    for sources in reversed(came_from):
+        path.append(int(sources[path[-1]]))
+    return path[::-1]
+
+
+def _spans(tags: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+    for start, tag in enumerate(tags):
+        if tag % 2:
+            stop = next((at for at in range(start + 1, len(tags)) if tags[at] != tag + 1), len(tags))
+            yield tag // 2, start, stop

@@ -1,0 +1,78 @@
+"""The gradient descent that pre-training and fine-tuning share."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from fluentia.core.devices import mixed_precision
+from fluentia.errors import ModelError
+
+Batch = TypeVar("Batch")
+
+IGNORED = -100  # a target that cross_entropy passes over
+
+_WARM_UP = 0.1
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Make torch's draws repeatable in the block, and give the caller's generators back afterwards."""
+    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            torch.cuda.manual_seed(seed)
+        yield
+
+
+def on_device(arrays: Iterable[Any], device: torch.device) -> list[Tensor]:
+    return [torch.as_tensor(array).to(device, non_blocking=True) for array in arrays]
+
+
+def optimise(
+    rates: Iterable[tuple[Iterable[nn.Parameter], float]],
+    losses_of: Callable[[Batch], Mapping[str, Tensor]],
+    batches: Iterable[Batch],
+    *,
+    steps: int,
+    device: torch.device,
+    progress: bool,
+) -> dict[str, float]:
+    """AdamW on the sum of the losses, with a triangular schedule. Returns their means over the last tenth."""
+    groups: list[dict[str, Any]] = [
+        {"params": [weights for weights in parameters if weights.requires_grad], "lr": rate}
+        for parameters, rate in rates
+    ]
+    trained = [weights for group in groups for weights in group["params"]]
+    optimiser = torch.optim.AdamW(groups, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1, (1 - step / steps) / (1 - _WARM_UP))
+    )
+    late_losses = defaultdict(list)
+    shown = tqdm(islice(batches, steps), "Training", steps, disable=None if progress else True, leave=False)
+    for step, batch in enumerate(shown, start=1):
+        with mixed_precision(device):
+            losses = losses_of(batch)
+        torch.autograd.backward(torch.stack(list(losses.values())).sum())
+        nn.utils.clip_grad_norm_(trained, 1.0)
+        optimiser.step()
+        optimiser.zero_grad()
+        schedule.step()
+        if step > 0.9 * steps:
+            for name, loss in losses.items():
+                late_losses[name].append(loss.detach())
+    means = {name: torch.stack(values).mean() for name, values in late_losses.items()}
+    if not all(mean.isfinite() for mean in means.values()):
+        raise ModelError("training diverged. Lower the learning rate")
+    return {name: round(mean.item(), 4) for name, mean in means.items()}
+
+
+def mean_cross_entropy(scores: Tensor, targets: Tensor) -> Tensor:
+    """0 if every target is ignored, where torch's mean would be NaN."""
+    total = nn.functional.cross_entropy(scores.float(), targets, reduction="sum")
+    return total / (targets != IGNORED).sum().clamp(min=1)

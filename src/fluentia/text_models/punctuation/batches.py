@@ -1,0 +1,107 @@
+"""Random windows of training text, as varied as the passages that a punctuator is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fluentia.text_models.punctuation.corpus import UNKNOWN
+from fluentia.text_models.punctuation.marks import PERIOD
+from fluentia.text_models.punctuation.pieces import Pieces, WordSplitter
+
+# One width a batch wastes little on padding. Shares of the full window, and how often each is drawn:
+_WIDTHS, _CHANCES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1), (0.05, 0.12, 0.18, 0.2, 0.45)
+_PASSAGE_SHARE = 0.75  # of the rows of a short batch, if the text has passages
+# A window that stops inside a sentence teaches nothing about its last pieces. So the model takes the end of
+# its input for the end of a passage, and in use the edges of inner windows are not read.
+_CUT_TAIL = 5
+_NARROWEST = 8
+_LEAST_HUMAN_SHARE = 0.25  # or a short run on much unlabelled text would hardly see a human label
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Each is (rows, width)."""
+
+    ids: NDArray[np.int64]
+    attended: NDArray[np.bool_]
+    labels: NDArray[np.int64]  # UNKNOWN, but for the last piece of each word
+    is_pseudo: NDArray[np.bool_]
+
+
+class WindowSampler:
+    """Draws from the human-labelled and the pseudo-labelled text by their lengths, but for a least share."""
+
+    def __init__(
+        self,
+        splitter: WordSplitter,
+        human: tuple[Pieces, NDArray[np.int64]],
+        pseudo: tuple[Pieces, NDArray[np.int64]] | None,
+        passages: Sequence[tuple[int, int]] = (),
+    ) -> None:
+        parts = [human] if pseudo is None else [human, pseudo]
+        self._splitter = splitter
+        self._ids = np.concatenate([pieces.ids for pieces, _ in parts])
+        self._labels = np.concatenate([_labels_of_pieces(*part) for part in parts])
+        self._human_length = len(human[0].ids)
+        ends = np.flatnonzero(self._labels >= PERIOD) + 1
+        self._bounds = np.unique(np.concatenate([[0], ends, [self._human_length, len(self._ids)]]))
+        pieces_before = np.maximum.accumulate(np.concatenate([[0], human[0].last + 1]))
+        self._passages = pieces_before[np.array(passages, np.int64).reshape(-1, 2)]
+        self._passages_by_width: dict[int, NDArray[np.int64]] = {}
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def draw(
+        self, rng: np.random.Generator, *, tokens: int, window: int, masking: float, mask_id: int
+    ) -> Batch:
+        width = max(round(window * rng.choice(_WIDTHS, p=_CHANCES)), _NARROWEST)
+        room, rows = width - self._splitter.frame_length, max(tokens // width, 1)
+        is_human = rng.random(rows) < max(self._human_length / len(self), _LEAST_HUMAN_SHARE)
+        lowest, highest = np.where(is_human, [[0], [self._human_length]], [[self._human_length], [len(self)]])
+        anywhere = rng.integers(lowest, highest)
+        # A short window takes every sentence equally often, and a long one every word.
+        sentence = np.searchsorted(self._bounds, anywhere, side="right") - 1
+        if width <= window // 4:
+            sentence = rng.integers(*np.searchsorted(self._bounds, [lowest, highest]))
+        starts = self._bounds[sentence]
+        ends = self._bounds[np.searchsorted(self._bounds, starts + room, side="right") - 1]
+        heads = rng.random(rows) < 0.5
+        if width <= window // 4:  # half hold a single sentence
+            ends = np.where(heads, np.minimum(ends, self._bounds[sentence + 1]), ends)
+        elif width == window:  # half are cut out of the text, like the inner windows of a long passage
+            starts, ends = np.where(heads, anywhere, starts), np.where(heads, anywhere, ends)
+        if width < window and len(fitting := self._passages_for(width)):
+            is_passage = is_human & (rng.random(rows) < _PASSAGE_SHARE)
+            starts, ends = np.where(is_passage, rng.choice(fitting, rows).T, [starts, ends])
+        is_cut = ends == starts
+        lengths = np.where(is_cut, np.minimum(room, len(self) - starts), ends - starts)
+
+        offsets = np.arange(room)
+        places = np.minimum(starts[:, None] + offsets, len(self) - 1)
+        ids = np.where(rng.random(places.shape) < masking, mask_id, self._ids[places])
+        labels = np.where(offsets < (lengths - is_cut * _CUT_TAIL)[:, None], self._labels[places], UNKNOWN)
+        before = self._splitter.opening_length
+        frame = ((0, 0), (before, self._splitter.frame_length - before))
+        return Batch(
+            self._splitter.frame(ids, lengths),
+            np.arange(width) < (lengths + self._splitter.frame_length)[:, None],
+            np.pad(labels, frame, constant_values=UNKNOWN),
+            np.pad(places >= self._human_length, frame),
+        )
+
+    def _passages_for(self, width: int) -> NDArray[np.int64]:
+        """Those that fill over half of such a window."""
+        if width not in self._passages_by_width:
+            room, sizes = width - self._splitter.frame_length, self._passages[:, 1] - self._passages[:, 0]
+            least = room // 2 if width > _NARROWEST else 0
+            self._passages_by_width[width] = self._passages[(sizes <= room) & (sizes > least)]
+        return self._passages_by_width[width]
+
+
+def _labels_of_pieces(pieces: Pieces, labels: NDArray[np.int64]) -> NDArray[np.int64]:
+    spread = np.full(len(pieces.ids), UNKNOWN, np.int64)
+    spread[pieces.last[pieces.last >= 0]] = labels[pieces.last >= 0]
+    return spread

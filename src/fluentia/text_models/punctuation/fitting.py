@@ -1,0 +1,135 @@
+"""Fitting taggers: the three steps that the self-training loop asks for."""
+
+import copy
+import logging
+import math
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from fluentia.core.devices import mixed_precision, pick_device
+from fluentia.core.self_training import SelfTraining
+from fluentia.errors import ModelError
+from fluentia.text_models.punctuation.batches import Batch, WindowSampler
+from fluentia.text_models.punctuation.corpus import UNKNOWN, LabelledText
+from fluentia.text_models.punctuation.evaluation import overall_f1
+from fluentia.text_models.punctuation.marks import NONE
+from fluentia.text_models.punctuation.options import PunctuatorOptions
+from fluentia.text_models.punctuation.pieces import Pieces, word_logits
+from fluentia.text_models.punctuation.tagger import Pretrained, Tagger
+
+logger = logging.getLogger(__name__)
+
+_CHECKS = 5  # on validation, in each fit
+_WARM_UP = 0.06  # of the steps
+_OFFSETS = sorted(np.linspace(-1, 2, 16).tolist(), key=abs)  # in logits; a tie goes to the smallest
+
+
+class Fitter:
+    def __init__(
+        self,
+        pretrained: Pretrained,
+        options: PunctuatorOptions,
+        *,
+        labelled: LabelledText,
+        validation: LabelledText,
+        unlabelled: list[str],
+        progress: bool = False,
+    ) -> None:
+        self.device = pick_device(options.device)
+        self._pretrained, self._options, self._progress = pretrained, options, progress
+        self._human = pretrained.splitter.split(labelled.words), labelled.labels
+        self._passages = labelled.passages
+        self._validation = pretrained.splitter.split(validation.words), validation.labels
+        self._unlabelled = pretrained.splitter.split(unlabelled)
+
+    def fit(self, pseudo_labels: NDArray[np.int64] | None, settings: SelfTraining) -> Tagger:
+        """A new tagger from the pretrained encoder, as it was at its best on validation."""
+        options, pretrained = self._options, self._pretrained
+        pseudo = None if pseudo_labels is None else (self._unlabelled, pseudo_labels)
+        sampler = WindowSampler(pretrained.splitter, self._human, pseudo, self._passages)
+        tokens = options.batch_tokens or min(max(len(sampler) // 50, 256), 8192)
+        steps = options.steps or math.ceil(options.epochs * len(sampler) / tokens)
+        # Wide encoders need a low rate: this gives BERT-base its usual 5e-5, at full batches.
+        rate = options.learning_rate or min(3e-4 * (384 / pretrained.width) ** 2.5, 1e-3)
+
+        torch.manual_seed(options.seed)
+        rng = np.random.default_rng(options.seed)
+        tagger = Tagger(copy.deepcopy(pretrained.encoder), pretrained.width).to(self.device)
+        optimiser = torch.optim.AdamW(
+            tagger.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True
+        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / math.ceil(steps * _WARM_UP), 1 - step / steps)
+        )
+        checks = {math.ceil(steps * number / _CHECKS) for number in range(1, _CHECKS + 1)}
+        best_f1, best_state = -1.0, {}
+        tagger.eval()  # no dropout: masking is the noise, and drawing dropout takes a third of a CPU's time
+        for step in tqdm(
+            range(1, steps + 1), unit="step", leave=False, disable=None if self._progress else True
+        ):
+            batch = sampler.draw(
+                rng,
+                tokens=tokens,
+                window=pretrained.window,
+                masking=options.masking,
+                mask_id=pretrained.mask_id,
+            )
+            self._loss(tagger, batch, settings).backward()  # type: ignore[no-untyped-call]
+            torch.nn.utils.clip_grad_norm_(tagger.parameters(), 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+            if step in checks:
+                f1, offset = self._best_offset(tagger)
+                logger.info("Step %d of %d: F1 %.1f on validation.", step, steps, f1)
+                if f1 > best_f1:
+                    best_f1, best_state = f1, copy.deepcopy(tagger.state_dict())
+                    best_state["head.bias"][NONE] -= offset
+        tagger.load_state_dict(best_state)
+        return tagger
+
+    def label(self, teacher: Tagger) -> NDArray[np.int64]:
+        return self.predict(teacher, self._unlabelled)
+
+    def judge(self, tagger: Tagger) -> float:
+        pieces, expected = self._validation
+        return overall_f1(expected, self.predict(tagger, pieces))
+
+    def predict(self, tagger: Tagger, pieces: Pieces) -> NDArray[np.int64]:
+        return np.asarray(self._logits(tagger, pieces).argmax(axis=1))
+
+    def _logits(self, tagger: Tagger, pieces: Pieces) -> NDArray[np.float32]:
+        return word_logits(pieces, self._pretrained.splitter, tagger.tag, self._pretrained.window)
+
+    def _best_offset(self, tagger: Tagger) -> tuple[float, float]:
+        """The best F1, and the lean towards marks that gives it: F1 peaks a little below even odds."""
+        pieces, expected = self._validation
+        logits = self._logits(tagger, pieces)
+        if np.isnan(logits).any():
+            raise ModelError("training diverged. Give a lower learning rate")
+        marks, lead = logits[:, 1:].argmax(axis=1) + 1, logits[:, NONE] - logits[:, 1:].max(axis=1)
+        scores = [overall_f1(expected, np.where(lead < offset, marks, NONE)) for offset in _OFFSETS]
+        return max(scores), _OFFSETS[int(np.argmax(scores))]
+
+    def _loss(self, tagger: Tagger, batch: Batch, settings: SelfTraining) -> torch.Tensor:
+        ids, attended, labels, is_pseudo = (
+            torch.from_numpy(part).to(self.device, non_blocking=True)
+            for part in (batch.ids, batch.attended, batch.labels, batch.is_pseudo)
+        )
+        with mixed_precision(self.device):
+            logits = tagger(ids, attended.long())
+        return discriminative_loss(logits, labels, is_pseudo, settings)
+
+
+def discriminative_loss(
+    logits: torch.Tensor, labels: torch.Tensor, is_pseudo: torch.Tensor, settings: SelfTraining
+) -> torch.Tensor:
+    """The weighted mean of the smoothed cross-entropy, over the places whose label is known."""
+    surprise = -logits.log_softmax(dim=-1)
+    exact = surprise.gather(-1, labels.clamp(min=0)[..., None])[..., 0]
+    smoothing = torch.where(is_pseudo, settings.pseudo_smoothing, settings.human_smoothing)
+    weights = torch.where(is_pseudo, settings.pseudo_weight, 1.0) * (labels != UNKNOWN)
+    return (weights * exact.lerp(surprise.mean(dim=-1), smoothing)).sum() / weights.sum().clamp(min=1e-6)

@@ -1,0 +1,63 @@
+"""A pretrained encoder with a linear layer over each sub-token."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from transformers import AutoModel, AutoTokenizer
+
+from fluentia.core.devices import mixed_precision
+from fluentia.errors import ModelError
+from fluentia.text_models.punctuation.marks import MARKS
+from fluentia.text_models.punctuation.pieces import WINDOW, WordSplitter
+
+
+class Tagger(torch.nn.Module):
+    def __init__(self, encoder: torch.nn.Module, width: int) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.head = torch.nn.Linear(width, len(MARKS))
+
+    def forward(self, ids: torch.Tensor, attended: torch.Tensor | None = None) -> torch.Tensor:
+        states = self.encoder(input_ids=ids, attention_mask=attended).last_hidden_state
+        logits: torch.Tensor = self.head(states).float()
+        return logits
+
+    @torch.no_grad()
+    def tag(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+        device = self.eval().head.weight.device
+        with mixed_precision(device):
+            logits: NDArray[np.float32] = self(torch.from_numpy(rows).to(device)).cpu().numpy()
+        return logits
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    encoder: torch.nn.Module
+    width: int
+    window: int
+    splitter: WordSplitter
+    mask_id: int
+
+
+def load_pretrained(name: str) -> Pretrained:
+    """An encoder from the model hub or a folder. Its weights must be safetensors, and its code is not run."""
+    try:
+        # On windows this short, plain attention trains faster on a CPU than the fused kind.
+        encoder = AutoModel.from_pretrained(
+            name,
+            dtype=torch.float32,
+            use_safetensors=True,
+            trust_remote_code=False,
+            attn_implementation="eager",
+        )
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    except Exception as error:  # the hub's client raises its own, its HTTP library's, and built-in errors
+        raise ModelError(f"cannot load the encoder {name}: {str(error).strip().splitlines()[0]}") from error
+    if tokenizer.mask_token_id is None or encoder.config.is_encoder_decoder:
+        raise ModelError(f"{name} is not an encoder of BERT's kind, which reads a text in both directions")
+    # RoBERTa numbers its positions from 2.
+    window = min(WINDOW, getattr(encoder.config, "max_position_embeddings", WINDOW + 2) - 2)
+    splitter = WordSplitter(tokenizer.backend_tokenizer)
+    return Pretrained(encoder, encoder.config.hidden_size, window, splitter, tokenizer.mask_token_id)
