@@ -82,11 +82,12 @@ class Track:
 
     def _container(self, options: dict[str, str]) -> av.container.InputContainer:
         try:
-            return av.open(
+            container: av.container.InputContainer = av.open(
                 _Cursor(self._file, self._verdict), "r", container_options=_OPTIONS | options, **_LENIENT_TAGS
             )
         except av.FFmpegError:
             raise AudioError(why_unreadable(self._head)) from None
+        return container
 
     @contextmanager
     def _open(self) -> Iterator[tuple[av.container.InputContainer, av.AudioStream]]:
