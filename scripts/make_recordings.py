@@ -1,11 +1,12 @@
-"""Synthesise the example recording and the test recordings.
+"""Synthesise the example recordings and the test recordings.
 
     pip install piper-tts huggingface-hub soundfile soxr av
-    python scripts/make_recordings.py
+    python -m scripts.make_recordings [tests|dialogue]
 
 The voice draws random noise, so each run gives the same words with slightly different timing.
 """
 
+import argparse
 import json
 from pathlib import Path
 
@@ -17,9 +18,10 @@ from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from piper import PiperVoice, SynthesisConfig  # type: ignore[import-not-found, unused-ignore]
 
+from scripts.common import CHECKOUT
+
 Samples = NDArray[np.float32]
 
-ROOT = Path(__file__).resolve().parents[1]
 VOICE_REPOSITORY = "rhasspy/piper-voices"
 VOICE_FILE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
@@ -56,11 +58,29 @@ SENTENCES = {
         "I know that I will miss my friends, but I plan to visit them during the holidays.",
     ],
 }
+# The learner's answers in examples/dialogue. None is among the exercise's training examples.
+DIALOGUE = {
+    "1-booking": "Hello, can we book a table for four at seven o'clock?",
+    "2-off-topic": "My brother plays tennis every weekend.",
+    "3-order": "I would like the chicken soup, please.",
+    "4-bill": "I will pay the bill by card.",
+}
 
 
 def main() -> None:
-    voice = PiperVoice.load(*(hf_hub_download(VOICE_REPOSITORY, VOICE_FILE + end) for end in ("", ".json")))
-    examples, fixtures = ROOT / "examples", ROOT / "tests" / "data"
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("which", nargs="?", choices=["tests", "dialogue"], default="tests")
+    make = make_dialogue if parser.parse_args().which == "dialogue" else make_test_recordings
+    make(PiperVoice.load(*(hf_hub_download(VOICE_REPOSITORY, VOICE_FILE + end) for end in ("", ".json"))))
+
+
+def make_dialogue(voice: PiperVoice) -> None:
+    for name, text in DIALOGUE.items():
+        write_opus(CHECKOUT / "examples" / "dialogue" / f"{name}.opus", join([say(voice, text)], gaps_s=[]))
+
+
+def make_test_recordings(voice: PiperVoice) -> None:
+    examples, fixtures = CHECKOUT / "examples", CHECKOUT / "tests" / "data"
     examples.mkdir(exist_ok=True)
     fixtures.mkdir(exist_ok=True)
 

@@ -1,7 +1,7 @@
 """Remake the records and fixtures of tests/release, by running a checkout of release 4f5c394.
 
     git worktree add ../release 4f5c394
-    python scripts/record_release.py ../release --speechocean ../shared/data/speechocean762/test
+    python -m scripts.record_release ../release --speechocean ../shared/data/speechocean762/test
 
 It needs the `dev` extra and espeak-ng, and takes a few minutes. Run it with `--only` to add a case, and never
 to make a failing test pass. Every recorded score is tried under slight changes of its samples, and refused if

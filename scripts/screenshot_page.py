@@ -1,24 +1,23 @@
 """Retake docs/images/practice-page.png. Needs the `dev` extra, and chromium on PATH.
 
-python scripts/screenshot_page.py
+python -m scripts.screenshot_page
 """
 
+import argparse
 import io
-import sys
-from pathlib import Path
 
 from PIL import Image
 
-CHECKOUT = Path(__file__).resolve().parents[1]
+from scripts.common import CHECKOUT
+from tests.chromium import chromium, watched_page
+from tests.servers import running_server
+
 PICTURE = CHECKOUT / "docs" / "images" / "practice-page.png"
 COLOURS = 128  # a palette makes the file a third of the size
 
 
 def main() -> None:
-    sys.path.append(str(CHECKOUT / "tests"))
-    from page.chromium import chromium, watched_page
-    from servers import running_server
-
+    argparse.ArgumentParser(description=__doc__.splitlines()[0]).parse_args()
     window = {"viewport": {"width": 1040, "height": 600}, "device_scale_factor": 1.5}
     with running_server() as server, chromium() as browser, watched_page(browser, **window) as page:
         page.goto(server.url)

@@ -1,4 +1,4 @@
-"""One split of speechocean762, for the scripts beside this one.
+"""One split of speechocean762.
 
 The folder is `train` or `test` as downloaded from OpenSLR (resource 101), or one that holds a manifest,
 recordings.csv, with the wide tables fluency.csv and prosody.csv.

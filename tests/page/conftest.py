@@ -1,6 +1,6 @@
 import pytest
 import soundfile
-from page.chromium import chromium, watched_page
+from chromium import chromium, watched_page
 from recordings import RATE, speech
 from servers import running_server
 

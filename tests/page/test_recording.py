@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 import soundfile
-from page.chromium import watched_page
+from chromium import watched_page
 from page.learner import button, choose_file, heard, record, recorded_for, show_result
 from page.results import scored_result
 from playwright.sync_api import expect

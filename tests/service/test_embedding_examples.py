@@ -9,8 +9,8 @@ from pathlib import Path
 from threading import Thread
 
 import pytest
+from chromium import chromium, watched_page
 from fastapi.testclient import TestClient
-from page.chromium import chromium, watched_page
 from recordings import EXAMPLE
 from servers import threaded_server
 

@@ -1,6 +1,6 @@
 """Pre-train the shipped phoneme encoder again.
 
-    python scripts/rebuild_phoneme_encoder.py meetings_train.txt.gz
+    python -m scripts.models.rebuild_phoneme_encoder meetings_train.txt.gz
 
 The text is the AMI and ICSI meetings of QMSum's training split, a turn a line. The card is left as it is.
 """

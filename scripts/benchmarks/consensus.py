@@ -1,6 +1,6 @@
 """Measure the ways of combining ratings on two real panels, and print the tables of docs/consensus.md.
 
-    python scripts/compare_consensus.py DATA
+    python -m scripts.benchmarks.consensus DATA
 
 DATA holds speechocean762/train/fluency.csv and vcc2018/ratings.csv.
 """
@@ -11,11 +11,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from markdown_table import show
 
 from fluentia.raters import Consensus, Ratings, consensus, read_ratings
 from fluentia.raters.panel import panel_mean, rater_correlations
 from fluentia.raters.validation import held_out_error
+from scripts.common import show
 
 METHODS: dict[str, Callable[[Ratings], Consensus]] = {
     "vote": partial(consensus, method="vote"),

@@ -1,9 +1,9 @@
 """Build the lexicon.
 
-    python scripts/make_phoneme_lexicon.py cmudict.dict meetings_train.txt.gz
+    python -m scripts.models.rebuild_lexicon cmudict.dict meetings_train.txt.gz
 
-`cmudict.dict` is the file of that name in github.com/cmusphinx/cmudict. Intent models depend on each word's first
-pronunciation and its frequency, so a change to those needs a new format of their folders.
+`cmudict.dict` is the file of that name in github.com/cmusphinx/cmudict. Intent models depend on each word's
+first pronunciation and its frequency, so a change to those needs a new format of their folders.
 """
 
 import argparse

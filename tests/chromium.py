@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from servers import PATIENCE_S
 
 _FLAGS = (
     "--disable-background-networking",
@@ -17,6 +16,7 @@ _FLAGS = (
     "--deny-permission-prompts",
     "--use-fake-device-for-media-stream",
 )
+_PATIENCE_MS = 180_000  # only so that a broken test ends
 PHONE = {"viewport": {"width": 360, "height": 720}, "is_mobile": True, "has_touch": True}
 
 
@@ -27,7 +27,7 @@ def chromium(microphone_wav=None):
     if program is None:
         pytest.skip("needs chromium on PATH")
     sound = [f"--use-file-for-fake-audio-capture={microphone_wav}%noloop"] if microphone_wav else []
-    expect.set_options(timeout=1000 * PATIENCE_S)
+    expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=[*_FLAGS, *sound])
 
@@ -47,7 +47,7 @@ def watched_page(browser, **options):
         dialog.dismiss()
 
     with browser.new_context(**options) as context:
-        context.set_default_timeout(1000 * PATIENCE_S)
+        context.set_default_timeout(_PATIENCE_MS)
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", on_console)

@@ -1,21 +1,18 @@
 """Time `fluentia consensus`, from CSV to CSV, on a large sparse panel with known true scores.
 
-    python scripts/benchmark_consensus.py [--ratings 1000000] [--raters 2000]
+    python -m scripts.benchmarks.consensus_speed [--ratings 1000000] [--raters 2000]
 
 Each method runs in a process of its own, beside the plain mean as a yardstick. Needs Linux.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
 from fluentia.raters.ratings import Floats
+from scripts.common import FLUENTIA, run_process, show
 
 RATINGS_A_RECORDING = 3
 
@@ -28,17 +25,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         ratings, targets = Path(folder, "ratings.csv"), Path(folder, "targets.csv")
         truth = write_panel(ratings, -(-args.ratings // RATINGS_A_RECORDING), args.raters)
-        print("| Method | Seconds | CPU seconds | CPU, × the mean's | Peak MB | r with the true scores |")
-        print("|---|---|---|---|---|---|")
-        yardstick = None
+        runs, rows = [], []
         for method in ("mean", "factorize", "monotone"):
-            seconds, cpu, megabytes = measure(
-                ["consensus", str(ratings), "-o", str(targets), "--method", method]
+            runs.append(
+                run := run_process(*FLUENTIA, "consensus", ratings, "-o", targets, "--method", method)
             )
-            yardstick = yardstick or cpu
             r = np.corrcoef(np.loadtxt(targets, delimiter=",", skiprows=1, usecols=1), truth)[0, 1]
-            times = f"{seconds:.1f} | {cpu:.1f} | {cpu / yardstick:.1f}"
-            print(f"| {method} | {times} | {megabytes:.0f} | {r:.3f} |")
+            times = (f"{value:.1f}" for value in (run.wall_s, run.cpu_s, run.cpu_s / runs[0].cpu_s))
+            rows.append([method, *times, f"{run.peak_mb:.0f}", f"{r:.3f}"])
+    header = ["Method", "Seconds", "CPU seconds", "CPU, × the mean's", "Peak MB", "r with the true scores"]
+    show(f"{args.ratings:,} ratings by {args.raters:,} raters", header, rows)
 
 
 def write_panel(path: Path, recordings: int, raters: int) -> Floats:
@@ -52,18 +48,6 @@ def write_panel(path: Path, recordings: int, raters: int) -> Floats:
     rows = np.column_stack([np.arange(recordings).repeat(RATINGS_A_RECORDING), who.ravel(), scores.ravel()])
     np.savetxt(path, rows, fmt="clip%07d,rater%d,%d", header="id,rater,score", comments="")
     return truth
-
-
-def measure(arguments: list[str]) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak megabytes of one run of the command."""
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-m", "fluentia", *arguments], stdout=subprocess.DEVNULL
-    ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"fluentia {' '.join(arguments)} failed")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
 if __name__ == "__main__":

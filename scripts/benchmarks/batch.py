@@ -1,6 +1,6 @@
 """A batch run's memory at 500 and 5,000 files, and the time to list and resume 100,000.
 
-    python scripts/benchmark_batch.py [--clips CORPUS] [--scratch DIR]
+    python -m scripts.benchmarks.batch [--clips CORPUS] [--scratch DIR]
 
 Each figure is a whole `fluentia batch` process. By default one file in 50 is speech and the rest are half a
 second of silence, which never reaches the recogniser. With `--clips`, every file is one of a corpus.
@@ -15,16 +15,14 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle
 from pathlib import Path
 
-from markdown_table import show
-from processes import FLUENTIA, run_process
-
 from fluentia import Scorer
 from fluentia.apps.batch.journal import journal_path, open_journal
-from fluentia.apps.batch.worker import Worker, list_tasks
+from fluentia.apps.batch.worker import Worker, list_entries
 from fluentia.core.threads import usable_cores
 from fluentia.data.corpus import read_corpus
+from scripts.common import CHECKOUT, FLUENTIA, run_process, show
 
-SPEECH = Path(__file__).parents[1] / "tests" / "data" / "sentence.opus"
+SPEECH = CHECKOUT / "tests" / "data" / "sentence.opus"
 FILES_A_FOLDER = 100
 HEADER = ["Files", "Output", "Peak memory, MB", "Time, s", "CPU time, s"]
 
@@ -49,11 +47,11 @@ def make_corpus(folder: Path, clips: Sequence[Path], count: int) -> Path:
 def fill_journal(corpus: Path, output: Path) -> None:
     """The state after a run that was killed with one file to go. All the files are one clip, scored once."""
     scorer = Scorer()
-    tasks = list_tasks(read_corpus(corpus), scorer)
-    outcome = Worker(scorer).score(tasks[0])
+    entries = list_entries(read_corpus(corpus), scorer)
+    outcome = Worker(scorer).score(entries[0])
     with open_journal(journal_path(output)) as journal:
-        for task in tasks[:-1]:
-            journal.save(outcome._replace(task=task))
+        for entry in entries[:-1]:
+            journal.save(outcome._replace(entry=entry))
 
 
 def measure(corpus: Path, output: Path, count: int) -> list[str]:

@@ -1,7 +1,7 @@
 """Supervised training, plain self-training and discriminative self-training, on TED talks.
 
-    python scripts/compare_punctuation_training.py run DATA RESULTS [--seed 0]
-    python scripts/compare_punctuation_training.py report RESULTS
+    python -m scripts.paper.punctuation run DATA RESULTS [--seed 0]
+    python -m scripts.paper.punctuation report RESULTS
 
 The start of ted_train keeps its labels, and what follows is unlabelled. Every model has the same steps and
 batch size, and the start of dev2012 makes every choice. The defaults take 70 minutes of one core. `report`
@@ -16,13 +16,13 @@ from dataclasses import asdict, astuple, replace
 from pathlib import Path
 
 import numpy as np
-from markdown_table import show
 
 from fluentia.core.files import write_text
 from fluentia.core.self_training import DISCRIMINATIVE, PLAIN, SUPERVISED, SelfTraining, self_train
 from fluentia.text_models.punctuation import PunctuatorOptions
 from fluentia.text_models.punctuation.corpus import read_labelled
 from fluentia.text_models.punctuation.evaluation import accuracies, confusion
+from scripts.common import show
 
 TESTS = ("test2011", "test2011asr")
 METHODS = {"supervised": SUPERVISED, "plain": PLAIN, "discriminative": DISCRIMINATIVE}

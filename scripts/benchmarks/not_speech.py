@@ -1,6 +1,6 @@
 """How often a sound with no speech in it gets a score, in full and with `--fast`.
 
-    python scripts/benchmark_not_speech.py FOLDER...
+    python -m scripts.benchmarks.not_speech FOLDER...
 
 Each recording is cut into pieces as long as a short answer. Those that get a score are named, since a
 collection of sounds often has a few with words.
@@ -10,12 +10,11 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from markdown_table import show
-
 from fluentia import Scorer
 from fluentia.audio import SAMPLE_RATE, Samples
 from fluentia.audio.decode import load_audio
 from fluentia.data.corpus import read_corpus
+from scripts.common import show
 
 PIECE_S, MOST_PIECES = 6, 20
 

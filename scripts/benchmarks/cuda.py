@@ -1,6 +1,6 @@
 """Scoring on CUDA, beside the same machine's CPU in the same run.
 
-    python scripts/benchmark_cuda.py SPEECHOCEAN/test/recordings.csv [--clips 300]
+    python -m scripts.benchmarks.cuda SPEECHOCEAN/test/recordings.csv [--clips 300]
 
 Models are loaded and warm. Each device gets as many clips at once as `fluentia batch` gives it.
 """
@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from markdown_table import show
-from speechocean import spread_sample
 
 from fluentia import Assessment, Scorer
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
 from fluentia.core.threads import map_on_cores, usable_cores
+from scripts.common import show
+from scripts.speechocean import spread_sample
 
 
 def score_all(scorer: Scorer, paths: list[Path]) -> tuple[list[Assessment], float]:

@@ -1,6 +1,6 @@
 """The shipped models against speechocean762's experts: with and without the prompt, fast, and by group.
 
-    python scripts/benchmark_accuracy.py SPEECHOCEAN/test
+    python -m scripts.benchmarks.accuracy SPEECHOCEAN/test
 
 The first row of the table is what `fluentia evaluate` gives.
 """
@@ -9,14 +9,14 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from markdown_table import show
-from speechocean import read_split, split_ratings
 
 from fluentia import Assessment, Scorer
 from fluentia.core.threads import map_on_cores
 from fluentia.data.matching import Matched, match_ratings
 from fluentia.evaluation.agreement import Agreement, Estimate
 from fluentia.evaluation.run import Evaluation, Prediction, evaluate_predictions
+from scripts.common import show
+from scripts.speechocean import read_split, split_ratings
 
 
 def shown(estimate: Estimate) -> str:

@@ -1,6 +1,6 @@
 """Train the shipped punctuator.
 
-    python scripts/rebuild_punctuator.py DATA
+    python -m scripts.models.rebuild_punctuator DATA
 
 DATA holds meetings_train.txt.gz and meetings_val.txt.gz; docs/punctuation.md describes them. It takes
 an hour of one core.
@@ -10,13 +10,12 @@ import argparse
 import logging
 from pathlib import Path
 
-from punctuation_meetings import as_spoken, read_turns, tidied
-
 from fluentia.core.files import shipped_folder
 from fluentia.text_models.punctuation import PunctuatorOptions
 from fluentia.text_models.punctuation.evaluation import accuracy_table
 from fluentia.text_models.punctuation.punctuator import DEFAULT_MODEL
 from fluentia.text_models.punctuation.training import train_punctuator
+from scripts.meetings import as_spoken, read_turns, tidied
 
 STRETCH_TURNS = 25
 
@@ -41,7 +40,7 @@ def main() -> None:
         batch_tokens=args.batch_tokens,
         learning_rate=args.learning_rate,
         masking=args.masking,
-        about=Path(__file__).with_name("shipped_punctuator_notes.md").read_text(encoding="utf-8"),
+        about=Path(__file__).with_name("punctuator_notes.md").read_text(encoding="utf-8"),
     )
     trained = train_punctuator(
         as_spoken(training) + tidied(training),

@@ -1,9 +1,9 @@
 """Self-training of the scorer, with a tenth of the training speakers rated and the rest not.
 
-    python scripts/benchmark_unlabelled.py SPEECHOCEAN/train SPEECHOCEAN/test [--seeds 3] [--copies 3]
+    python -m scripts.benchmarks.unlabelled SPEECHOCEAN/train SPEECHOCEAN/test [--seeds 3] [--copies 3]
 
 Each seed draws other speakers. The methods share that seed's first teacher, which is the supervised row. This
-is the fit of `fluentia train --unlabelled --start scratch`, on features that are heard once for all seeds.
+is the fit of `fluentia train --unlabelled --start scratch`, on features that are made once for all seeds.
 """
 
 import argparse
@@ -11,22 +11,21 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from markdown_table import show
-from speechocean import read_split, split_ratings
 
 from fluentia.core.self_training import DISCRIMINATIVE, PLAIN
 from fluentia.data.recording import Corpus
-from fluentia.scoring.model import load_model
 from fluentia.training.batches import Examples, speaker_folds
-from fluentia.training.dataset import Extractor, Gathered, gather, speaker_of
+from fluentia.training.dataset import Dataset, ExampleCache, make_dataset, speaker_of
 from fluentia.training.fitting import EnsembleFitter, predict
-from fluentia.training.options import TrainingOptions
+from fluentia.training.options import TrainingOptions, front_end_settings
 from fluentia.training.targets import Targets
+from scripts.common import show
+from scripts.speechocean import read_split, split_ratings
 
 RATED_SHARE = 0.1
 
 
-def of_speakers(whole: Gathered, speakers: set[str]) -> Gathered:
+def of_speakers(whole: Dataset, speakers: set[str]) -> Dataset:
     kept = [index for index, recording in enumerate(whole.recordings) if speaker_of(recording) in speakers]
     place = {old: new for new, old in enumerate(kept)}
     examples = [
@@ -34,10 +33,10 @@ def of_speakers(whole: Gathered, speakers: set[str]) -> Gathered:
         for one in whole.examples
         if one.view.sources[0] in place
     ]
-    return Gathered([whole.recordings[index] for index in kept], examples, {})
+    return Dataset([whole.recordings[index] for index in kept], examples, {})
 
 
-def targets_of(part: Gathered, corpus: Corpus, folder: Path, method: str) -> np.ndarray:
+def targets_of(part: Dataset, corpus: Corpus, folder: Path, method: str) -> np.ndarray:
     """From these recordings' ratings alone."""
     own = replace(corpus, recordings=tuple(part.recordings))
     ratings = split_ratings(folder).select(recording.id for recording in part.recordings)
@@ -52,10 +51,11 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--copies", type=int, default=TrainingOptions.copies)
     args, options = parser.parse_args(), TrainingOptions()
-    extractor = Extractor(load_model().front_end, progress=True)
+    settings = front_end_settings(options)
+    cache = ExampleCache(settings, progress=True)
     corpus, test_corpus = read_split(args.train), read_split(args.test)
-    whole = gather(list(corpus.recordings), extractor, copies=args.copies, seed=0)
-    test = gather(list(test_corpus.recordings), extractor, copies=0, seed=0)
+    whole = make_dataset(list(corpus.recordings), cache, copies=args.copies, seed=0)
+    test = make_dataset(list(test_corpus.recordings), cache, copies=0, seed=0)
     median, mean = (targets_of(test, test_corpus, args.test, method) for method in ("median", "mean"))
     unseen = Examples(test.examples, mean)
     speakers = sorted({speaker_of(recording) for recording in whole.recordings})
@@ -69,13 +69,13 @@ def main() -> None:
         folds = speaker_folds(
             list(map(speaker_of, rated.recordings)), targets[:, 0], options.folds, seed=seed
         )
-        fitter = EnsembleFitter(folds, seed=seed)
+        fitter = EnsembleFitter(folds, settings.transforms, seed=seed)
         fits = {"supervised": fitter.fit(Examples(rated.examples, targets), None)}
-        for name, settings in (
+        for name, method in (
             ("plain self-training", PLAIN),
             ("discriminative self-training", DISCRIMINATIVE),
         ):
-            fits[name] = fitter.self_train(fits["supervised"], rated, unrated, targets, settings).model
+            fits[name] = fitter.self_train(fits["supervised"], rated, unrated, targets, method).model
         for name, fit in fits.items():
             scores = predict(fit.head, fit.scaling, fit.ceiling, unseen, range(len(mean)))[0][:, 0]
             correlations = [np.corrcoef(scores, truth[:, 0])[0, 1] for truth in (median, mean)]

@@ -1,12 +1,15 @@
-"""The time and peak memory of a whole process."""
+"""What the scripts share: the cost of a whole process, and figures printed as the tables of the docs."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+CHECKOUT = Path(__file__).resolve().parents[1]
 FLUENTIA = (sys.executable, "-m", "fluentia")
 
 
@@ -27,3 +30,11 @@ def run_process(*command: object) -> Run:
         output.seek(0)
         peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         return Run(wall_s, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6, output.read())
+
+
+def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n{title}\n")
+    for row in (header, ["---"] * len(header)):
+        print(f"| {' | '.join(row)} |")
+    for cells in rows:
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)

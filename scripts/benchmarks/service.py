@@ -1,13 +1,12 @@
 """The service's throughput against `fluentia batch`, its latency, and its memory over many requests.
 
-    python scripts/benchmark_service.py CORPUS [--clips 500] [--rounds 4] [--clients 8]
+    python -m scripts.benchmarks.service CORPUS [--clips 500] [--rounds 4] [--clients 8]
 
 Batch scores the clips once, and its start-up is taken off its time. The service gets the same clips in each
 round, from clients that share its cores. Exits with 1 if it misses a target. Memory is read on Linux only.
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,14 +15,12 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-from benchmark_batch import make_corpus
-from markdown_table import show
 
 from fluentia.core.threads import usable_cores
 from fluentia.data.corpus import read_corpus
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from servers import Client, running_server
+from scripts.benchmarks.batch import make_corpus
+from scripts.common import FLUENTIA, run_process, show
+from tests.servers import Client, running_server
 
 LEAST_SHARE_OF_BATCH = 0.8
 MOST_MEMORY_GROWTH = 1.1  # from the end of the first round to the end of the last
@@ -35,10 +32,7 @@ HEADER += ["Health p95, ms", "Memory, MB"]
 def batch_seconds(clips: list[Path]) -> float:
     with tempfile.TemporaryDirectory() as name:
         corpus = make_corpus(Path(name, "corpus"), clips, len(clips))
-        command = [sys.executable, "-m", "fluentia", "batch", corpus, "-o", Path(name, "scores.jsonl")]
-        began = time.perf_counter()
-        subprocess.run(command, check=True, stdout=sys.stderr)
-        return time.perf_counter() - began
+        return run_process(*FLUENTIA, "batch", corpus, "-o", Path(name, "scores.jsonl")).wall_s
 
 
 def latency_s(client: Client, clip: Path) -> float:

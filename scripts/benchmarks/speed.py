@@ -1,7 +1,7 @@
 """Whole processes beside faster-whisper's, on the same weights and cores, in the same run.
 
     pip install ".[benchmark]"
-    python scripts/benchmark_speed.py SPEECHOCEAN/test/recordings.csv [--clips 300]
+    python -m scripts.benchmarks.speed SPEECHOCEAN/test/recordings.csv [--clips 300]
 
 Each process starts from nothing, with its model already on the disk, and decodes the audio itself.
 """
@@ -19,10 +19,6 @@ from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
 
-from markdown_table import show
-from processes import FLUENTIA, Run, run_process
-from speechocean import spread_sample
-
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
 from fluentia.core.files import atomic_folder, cache_dir
@@ -30,6 +26,8 @@ from fluentia.core.threads import usable_cores
 from fluentia.data.recording import Recording
 from fluentia.scoring.model import load_model
 from fluentia.text.spoken import spoken_words
+from scripts.common import FLUENTIA, Run, run_process, show
+from scripts.speechocean import spread_sample
 
 COLD_RUNS = 5
 LONG_S = 600
@@ -52,7 +50,7 @@ def peer_command() -> list[object]:
                     "tokenizer.json",
                 ),
             )
-    return [sys.executable, Path(__file__).with_name("peer.py"), folder, usable_cores()]
+    return [sys.executable, "-m", "scripts.benchmarks.peer", folder, usable_cores()]
 
 
 def word_errors(heard: list[str], said: list[str]) -> int:

@@ -1,6 +1,6 @@
 """A school's corpus: 400 recordings rated from 1 to 5, trained from scratch and from the shipped model.
 
-    python scripts/benchmark_small_corpus.py SPEECHOCEAN/train SPEECHOCEAN/test [--clips 625]
+    python -m scripts.benchmarks.small_corpus SPEECHOCEAN/train SPEECHOCEAN/test [--clips 625]
 
 The experts' scores are mapped onto whole points of 1 to 5. Both models are judged on the test speakers.
 """
@@ -11,13 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from markdown_table import show
-from speechocean import read_split, split_ratings
 
 from fluentia import Scorer, TrainingOptions, train
 from fluentia.core.threads import map_on_cores
 from fluentia.raters import Ratings
 from fluentia.raters.panel import panel_mean
+from scripts.common import show
+from scripts.speechocean import read_split, split_ratings
 
 SPEAKERS = 20  # of 20 recordings each
 

@@ -1,6 +1,6 @@
 """A punctuator's accuracy on the test sets, and its speed beside the same encoder in torch.
 
-    python scripts/benchmark_punctuator.py DATA [--model DIR] [--only accuracy|speed]
+    python -m scripts.benchmarks.punctuator DATA [--model DIR] [--only accuracy|speed]
 
 docs/punctuation.md describes DATA.
 """
@@ -12,14 +12,13 @@ from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
-from markdown_table import show
-from punctuation_meetings import as_spoken, read_turns, single_sentences, tidied
-
 from fluentia.core.threads import map_on_cores, usable_cores
 from fluentia.text_models.punctuation import Punctuator, PunctuatorOptions
 from fluentia.text_models.punctuation.corpus import read_labelled
 from fluentia.text_models.punctuation.evaluation import accuracies, confusion
 from fluentia.text_models.punctuation.pieces import word_logits
+from scripts.common import show
+from scripts.meetings import as_spoken, read_turns, single_sentences, tidied
 
 LONG_WORDS, SHORT_WORDS = 2000, 10
 

@@ -1,6 +1,6 @@
-"""faster-whisper as a process of its own, for benchmark_speed.py: int8, greedy, with word times.
+"""faster-whisper as a process of its own, for speed.py: int8, greedy, with word times.
 
-python scripts/peer.py CONVERTED_FOLDER THREADS [--batched] FILE...
+python -m scripts.benchmarks.peer CONVERTED_FOLDER THREADS [--batched] FILE...
 """
 
 import argparse

@@ -1,25 +1,21 @@
 """Time and peak memory of `fluentia score` as a recording grows, each beside the shortest's in the same run.
 
-python scripts/benchmark_long.py [--minutes 5 60]
+python -m scripts.benchmarks.long_recording [--minutes 5 60]
 """
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import soundfile
-from markdown_table import show
 
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
+from scripts.common import CHECKOUT, FLUENTIA, run_process, show
 
-PASSAGE = Path(__file__).parents[1] / "tests" / "data" / "passage.opus"
+PASSAGE = CHECKOUT / "tests" / "data" / "passage.opus"
 
 
 def main() -> None:
@@ -34,15 +30,12 @@ def main() -> None:
                 total = minutes * 60 * SAMPLE_RATE
                 for written in np.arange(0, total, len(passage)):
                     file.write(passage[: total - written])
-            start = time.perf_counter()
-            command = [sys.executable, "-m", "fluentia", "score", "--json", path]
-            with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-                result = json.load(process.stdout)
-                peak_kb = os.wait4(process.pid, 0)[2].ru_maxrss
-            costs.append((time.perf_counter() - start) / minutes)
+            run = run_process(*FLUENTIA, "score", "--json", path)
+        result = json.loads(run.output)
+        costs.append(run.wall_s / minutes)
         pace = [f"{60 / costs[-1]:.1f}", f"{costs[-1] / costs[0]:.2f}"]
         rows.append(
-            [minutes, *pace, peak_kb // 1024, result["features"]["word_count"] // minutes, result["score"]]
+            [minutes, *pace, round(run.peak_mb), result["features"]["word_count"] // minutes, result["score"]]
         )
     header = ["Minutes", "× real time", "Time a minute, to the first", "Peak MB", "Words a minute", "Score"]
     show("A passage, over and over", header, rows)

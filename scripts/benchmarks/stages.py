@@ -1,14 +1,11 @@
 """The share of scoring's time that each stage takes, on one core, with the models loaded.
 
-python scripts/profile_stages.py SPEECHOCEAN/test/recordings.csv [--clips 100]
+python -m scripts.benchmarks.stages SPEECHOCEAN/test/recordings.csv [--clips 100]
 """
 
 import argparse
 import cProfile
 import pstats
-
-from markdown_table import show
-from speechocean import spread_sample
 
 from fluentia import Scorer
 from fluentia.acoustic.activity.energy import find_speech
@@ -16,8 +13,10 @@ from fluentia.acoustic.whisper.decoder import Decoder
 from fluentia.acoustic.whisper.encoder import Encoder
 from fluentia.acoustic.whisper.word_times import place_words
 from fluentia.audio.decode import load_audio
-from fluentia.scoring.outputs import judge
+from fluentia.scoring.outputs import predict_scores
 from fluentia.text_models.punctuation import Punctuator
+from scripts.common import show
+from scripts.speechocean import spread_sample
 
 STAGES = {
     "decoding the file": load_audio,
@@ -27,7 +26,7 @@ STAGES = {
     "decoder": Decoder.decode,
     "word times": place_words,
     "clauses": Punctuator.marks,
-    "network and feedback": judge,
+    "network": predict_scores,
 }
 
 

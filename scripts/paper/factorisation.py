@@ -1,8 +1,8 @@
 """Repeat the factorisation paper's experiments on speechocean762, and print the tables of docs/paper.md.
 
-    python scripts/reproduce_paper.py TRAIN_FOLDER
+    python -m scripts.paper.factorisation TRAIN_FOLDER
 
-TRAIN_FOLDER is speechocean762's training split (see speechocean.py).
+TRAIN_FOLDER is speechocean762's training split (see scripts/speechocean.py).
 """
 
 import argparse
@@ -13,13 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from compare_consensus import METHODS, keep_two
-from markdown_table import show
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, WhiteKernel
 from sklearn.linear_model import LinearRegression
 from sklearn.svm import SVR
-from speechocean import read_split, split_ratings
 from torch import nn
 from tqdm import tqdm
 
@@ -31,13 +28,16 @@ from fluentia.raters.agreement import pair_correlations, rater_statistics
 from fluentia.raters.panel import panel_mean, rater_correlations
 from fluentia.raters.ratings import Floats, Indexes
 from fluentia.raters.validation import gamma_sweep
+from fluentia.scoring.extractors import EXTRACTORS
 from fluentia.scoring.heads import CLASSES, FeatureScaling
 from fluentia.training.batches import speaker_folds
-from fluentia.training.dataset import Extractor, gather, speaker_of
-from fluentia.training.network import NETWORK_FEATURES
+from fluentia.training.dataset import ExampleCache, make_dataset, speaker_of
 from fluentia.training.options import DEFAULT_FOLDS, TrainingOptions, front_end_settings
+from scripts.benchmarks.consensus import METHODS, keep_two
+from scripts.common import show
+from scripts.speechocean import read_split, split_ratings
 
-FEATURES = (*NETWORK_FEATURES, "duration_s")
+FEATURES = {**EXTRACTORS["measures", 1].features, "duration_s": "log1p"}
 TARGETS = {
     "mean": METHODS["mean"],
     "vote": METHODS["vote"],
@@ -138,14 +138,14 @@ def load(folder: Path) -> tuple[Ratings, list[str], list[dict[str, float]]]:
     if len(ratings.raters) < 3 or len(ratings) != len(ratings.ids) * len(ratings.raters):
         raise DataError("two-rater panels are drawn from three or more raters who all rate every recording.")
     matched = match_ratings(read_split(folder), ratings)
-    extractor = Extractor(front_end_settings(TrainingOptions()), progress=sys.stderr.isatty())
-    gathered = gather(list(matched.recordings), extractor, copies=0, seed=SEED)
-    for warning in (*matched.warnings, *(f"left out {id_}: {why}" for id_, why in gathered.excluded.items())):
+    cache = ExampleCache(front_end_settings(TrainingOptions()), progress=True)
+    dataset = make_dataset(list(matched.recordings), cache, copies=0, seed=SEED)
+    for warning in (*matched.warnings, *(f"left out {id_}: {why}" for id_, why in dataset.excluded.items())):
         print(f"warning: {warning}", file=sys.stderr)
     return (
-        matched.ratings.select(recording.id for recording in gathered.recordings),
-        [speaker_of(recording) for recording in gathered.recordings],
-        [example.features for example in gathered.examples],
+        matched.ratings.select(recording.id for recording in dataset.recordings),
+        [speaker_of(recording) for recording in dataset.recordings],
+        [example.features for example in dataset.examples],
     )
 
 

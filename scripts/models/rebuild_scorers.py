@@ -1,6 +1,6 @@
 """Rebuild the shipped models with `fluentia train`.
 
-    python scripts/rebuild_models.py SPEECHOCEAN/train
+    python -m scripts.models.rebuild_scorers SPEECHOCEAN/train
 
 The first run takes about 40 minutes on two cores. Features are cached, so a later one takes a few.
 """
@@ -9,11 +9,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from speechocean import corpus_source, ratings_file
-
 from fluentia.apps.cli import main as fluentia
+from scripts.common import CHECKOUT
+from scripts.speechocean import corpus_source, ratings_file
 
-SCRIPTS = Path(__file__).resolve().parent
+NOTES = Path(__file__).with_name("scorer_notes.md")
 MODELS = {"en-1": [], "en-1-features": ["--features-only"]}
 # The experts gave whole points, so a band starts half a point under its lowest.
 RUBRIC = (
@@ -32,9 +32,9 @@ def main() -> None:
         arguments = [
             *("train", corpus_source(folder), "--ratings", ratings_file(folder, "fluency")),
             *("--prosody", ratings_file(folder, "prosody"), "--scale", "0-10", "--method", "factorize"),
-            *("--start", "scratch", "--folds", "10", "--about", SCRIPTS / "shipped_model_notes.md", *options),
+            *("--start", "scratch", "--folds", "10", "--about", NOTES, *options),
             *(f"--band={band}" for band in RUBRIC),
-            *("-o", SCRIPTS.parent / "models" / name, "--overwrite"),
+            *("-o", CHECKOUT / "models" / name, "--overwrite"),
         ]
         if exit_code := fluentia([str(argument) for argument in arguments]):
             sys.exit(exit_code)

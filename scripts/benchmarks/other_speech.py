@@ -1,6 +1,6 @@
 """Speech unlike the training corpus: pauses, fillers and word times in monologues, and native readers.
 
-    python scripts/benchmark_other_speech.py MONOLOGUES FLEURS
+    python -m scripts.benchmarks.other_speech MONOLOGUES FLEURS
 
 MONOLOGUES holds the Montreal Forced Aligner's test recordings, each WAV with its TextGrid. FLEURS holds clips
 named fleurs-LANGUAGE-N.ogg, each with its transcript.
@@ -13,13 +13,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from markdown_table import show
 
 from fluentia import Assessment, Scorer
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
 from fluentia.features.timeline import PAUSE_S, Span, Word
 from fluentia.training.augmentation.degradation import add_noise
+from scripts.common import show
 
 SCORED_PAUSE_S = 0.3
 OVERLAP_S = 0.1

@@ -1,6 +1,6 @@
 """The tables of docs/intents.md: Snips, trained on clean text, and tested on clean and recognised text.
 
-    python scripts/benchmark_intents.py DATA WORK [--jobs 2]
+    python -m scripts.benchmarks.intents DATA WORK [--jobs 2]
 
 DATA holds snips/{train,valid,test}.csv (text, slots, intent, asr_text), meetings_{train,val,test}.txt.gz in
 punctuation/, and speechocean762/{train,test}/recordings.csv. Encoders and each run's figures are kept in
@@ -19,16 +19,6 @@ from random import Random
 from statistics import mean, stdev
 
 import torch
-from intent_measures import (
-    accuracy,
-    commonest_confusions,
-    mean_reciprocal_rank,
-    refused,
-    semantic_error_rate,
-    understand_all,
-)
-from markdown_table import show
-from rebuild_phoneme_encoder import SHIPPED_OPTIONS, read_lines
 
 from fluentia.core.files import write_text
 from fluentia.tables import read_table
@@ -41,6 +31,16 @@ from fluentia.text_models.intents import (
 )
 from fluentia.text_models.intents.finetuning import fine_tune
 from fluentia.text_models.intents.words import split_sentences
+from scripts.benchmarks.intent_measures import (
+    accuracy,
+    commonest_confusions,
+    mean_reciprocal_rank,
+    refused,
+    semantic_error_rate,
+    understand_all,
+)
+from scripts.common import show
+from scripts.models.rebuild_phoneme_encoder import SHIPPED_OPTIONS, read_lines
 
 SEEDS = (0, 1, 2)
 UNRELATED_COUNT = 500

@@ -1,6 +1,6 @@
 """How far a score moves when the recording changes and the speaker does not, and the other way round.
 
-    python scripts/benchmark_conditions.py SPEECHOCEAN/test/recordings.csv [--clips N] [--model DIR] [--fast]
+    python -m scripts.benchmarks.conditions SPEECHOCEAN/test/recordings.csv [--clips N] [--model DIR] [--fast]
 
 The changes are written apart from the training augmentation, and some are kinds that training never made.
 """
@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import soundfile
-from markdown_table import show
 from numpy.random import Generator
 from scipy import signal
 
@@ -21,19 +20,20 @@ from fluentia.audio.decode import load_audio
 from fluentia.core.threads import map_on_cores
 from fluentia.data.corpus import read_corpus
 from fluentia.training.augmentation.degradation import change_tempo, through_codec
+from scripts.common import show
 
-SAME_LIMITS = {
-    "3 s of silence before and after": 0.1,
-    "18 dB quieter": 0.1,
-    "white noise at 20 dB": 0.25,
-    "pink noise at 20 dB": 0.25,
-    "eight other voices at 20 dB": 0.25,
-    "an engine at 20 dB": 0.25,
-    "telephone band": 0.25,
-    "MP3 at 32 kbit/s": 0.25,
-    "a reverberant room": 0.3,
-    "the trimmed speech eight times": 0.4,
-}
+SAME_SPEAKER = (
+    "3 s of silence before and after",
+    "18 dB quieter",
+    "white noise at 20 dB",
+    "pink noise at 20 dB",
+    "eight other voices at 20 dB",
+    "an engine at 20 dB",
+    "telephone band",
+    "MP3 at 32 kbit/s",
+    "a reverberant room",
+    "the trimmed speech eight times",
+)
 
 
 def same_speaker(
@@ -66,7 +66,7 @@ def same_speaker(
         _peak_at(0.7, signal.fftconvolve(samples, _room(rng))),
         np.tile(speech, 8),
     )
-    return zip(SAME_LIMITS, changed, strict=True)
+    return zip(SAME_SPEAKER, changed, strict=True)
 
 
 def less_fluent(samples: Samples, clean: Assessment) -> Iterator[tuple[str, Samples]]:
@@ -141,13 +141,9 @@ def main() -> None:
     table = []
     for name in rows[0]:
         change = np.array([row[name] for row in rows])
-        size = [
-            f"{np.nanmean(np.abs(change)):.2f}",
-            SAME_LIMITS.get(name, "lower"),
-            f"{np.nanmean(change):+.2f}",
-        ]
+        size = [f"{np.nanmean(np.abs(change)):.2f}", f"{np.nanmean(change):+.2f}"]
         table.append([name, *size, f"{np.mean(change < 0):.1%}", np.isnan(change).sum()])
-    header = ["Change", "Mean absolute change", "Aim", "Mean change", "Lower", "Unscorable"]
+    header = ["Change", "Mean absolute change", "Mean change", "Lower", "Unscorable"]
     show(f"{len(rows)} clips, model {scorer.model.name}", header, table)
 
 
