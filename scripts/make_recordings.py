@@ -80,7 +80,7 @@ def make_dialogue(voice: PiperVoice) -> None:
 
 
 def make_test_recordings(voice: PiperVoice) -> None:
-    examples, fixtures = CHECKOUT / "examples", CHECKOUT / "tests" / "data"
+    examples, fixtures = CHECKOUT / "examples", CHECKOUT / "tests" / "clips"
     examples.mkdir(exist_ok=True)
     fixtures.mkdir(exist_ok=True)
 

@@ -152,7 +152,7 @@ def record_audio(args: argparse.Namespace) -> None:
         return np.zeros(round(duration_s * RATE))
 
     for name in ("numbers", "sentence", "two_words", "um"):
-        shutil.copy(args.release / "tests" / "data" / f"{name}.opus", AUDIO)
+        shutil.copy(args.release / "tests" / "clips" / f"{name}.opus", AUDIO)
     shutil.copy(args.release / "examples" / "dialogue" / "4-bill.opus", AUDIO / "bill.opus")
     (AUDIO / "not_audio.wav").write_bytes(b"This is not a recording.\n")
     soundfile.write(AUDIO / "silence.flac", silence(2), RATE)
@@ -165,7 +165,7 @@ def record_audio(args: argparse.Namespace) -> None:
     subprocess.run(["espeak-ng", "-v", "fr", "-s", "150", "-w", "french.wav", FRENCH_SENTENCE], check=True)
     made = {
         "passage": [
-            load_audio(args.release / "tests" / "data" / "passage.opus").samples[-int(23.58 * RATE) :]
+            load_audio(args.release / "tests" / "clips" / "passage.opus").samples[-int(23.58 * RATE) :]
         ],
         "halting": [phrases[0], silence(1.4), phrases[1], silence(0.9), phrases[2]],
         "filler": [greeting, silence(0.4), um[int(1.55 * RATE) : int(1.95 * RATE)], silence(0.4), sentence],

@@ -9,15 +9,16 @@ import numpy as np
 from fluentia.audio.decode import load_audio
 from fluentia.text.spoken import spoken_words
 
-DATA = Path(__file__).parent / "data"
-EXAMPLE = Path(__file__).parents[1] / "examples" / "answer.wav"
+CHECKOUT = Path(__file__).resolve().parents[1]
+DATA = CHECKOUT / "tests" / "clips"
+EXAMPLE = CHECKOUT / "examples" / "answer.wav"
 TEXTS = json.loads((DATA / "texts.json").read_text(encoding="utf-8"))
 RATE = 16_000
 
 
 @cache
 def speech(name):
-    """The samples of "answer" (the example) or of a file in data/. Shared between tests, so read-only."""
+    """The samples of "answer" (the example) or of a file in clips/. Shared between tests, so read-only."""
     samples = load_audio(EXAMPLE if name == "answer" else DATA / f"{name}.opus").samples
     samples.flags.writeable = False
     return samples

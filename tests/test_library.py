@@ -7,15 +7,12 @@ import sys
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from hatchling.builders.wheel import WheelBuilder
-from recordings import DATA, TEXTS
+from recordings import CHECKOUT, DATA, TEXTS
 
 from fluentia import AudioError, Scorer
-
-CHECKOUT = Path(__file__).parents[1]
 
 # Prints, for each step, the packages loaded so far and the settings that differ from the start.
 _PROBE = """

@@ -22,7 +22,7 @@ from fluentia.core.threads import usable_cores
 from fluentia.data.corpus import read_corpus
 from scripts.common import CHECKOUT, FLUENTIA, run_process, show
 
-SPEECH = CHECKOUT / "tests" / "data" / "sentence.opus"
+SPEECH = CHECKOUT / "tests" / "clips" / "sentence.opus"
 FILES_A_FOLDER = 100
 HEADER = ["Files", "Output", "Peak memory, MB", "Time, s", "CPU time, s"]
 

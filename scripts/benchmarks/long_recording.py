@@ -15,7 +15,7 @@ from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
 from scripts.common import CHECKOUT, FLUENTIA, run_process, show
 
-PASSAGE = CHECKOUT / "tests" / "data" / "passage.opus"
+PASSAGE = CHECKOUT / "tests" / "clips" / "passage.opus"
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from page.results import scored_result, unscorable_result, word
+from made_up_results import scored_result, unscorable_result, word
 from praatio.textgrid import openTextgrid
 from recordings import DATA, EXAMPLE
 

@@ -1,14 +1,13 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
+from recordings import CHECKOUT
 
 from fluentia.features.feedback import give_feedback
 from fluentia.features.measures import hesitation, hesitations_s, measure
 from fluentia.features.timeline import Filler, Pause, Span, Timeline, Word
 
-NO_PITCH = np.zeros(0, np.float32)
 TIMELINE = Timeline(
     1.0,
     11.0,
@@ -22,7 +21,9 @@ TIMELINE = Timeline(
         Word(8.5, 11.0, "1984.", 0.8),
     ),
     fillers=(Filler(7.7, 8.5),),
+    nuclei_s=tuple(np.linspace(2, 5, 20)),
 )
+TIMELINE = replace(TIMELINE, sentence_ends=frozenset(TIMELINE.words[3::2]))
 FLUENT = {
     "hesitation_ratio": [0, 0, 0.05],
     "articulation_rate": [3, 4, 5],
@@ -35,7 +36,7 @@ FLUENT = {
 
 def test_every_feature_of_a_known_timeline():
     pitch_hz = 200 * 2 ** (np.linspace(-5, 5, 101) / 12)
-    assert measure(TIMELINE, pitch_hz, 20) == pytest.approx(
+    assert measure(replace(TIMELINE, pitch_hz=pitch_hz)) == pytest.approx(
         {
             "duration_s": 10,
             "word_count": 11,  # I I paid forty three thousand dollars in nineteen eighty four
@@ -70,16 +71,16 @@ def test_a_breath_after_a_sentence_is_no_hesitation():
 
 
 def test_half_a_second_is_a_long_pause_despite_rounding():
-    assert measure(replace(TIMELINE, pauses=(Pause(3.6, 4.1),)), NO_PITCH, 0)["long_pause_count"] == 1
+    assert measure(replace(TIMELINE, pauses=(Pause(3.6, 4.1),)))["long_pause_count"] == 1
 
 
 def test_every_feature_is_documented():
-    manual = (Path(__file__).parents[2] / "docs" / "features.md").read_text(encoding="utf-8")
-    assert [name for name in measure(TIMELINE, NO_PITCH, 0) if f"`{name}`" not in manual] == []
+    manual = (CHECKOUT / "docs" / "features.md").read_text(encoding="utf-8")
+    assert [name for name in measure(TIMELINE) if f"`{name}`" not in manual] == []
 
 
 def test_feedback_names_what_is_outside_the_fluent_range():
-    remarks = give_feedback(TIMELINE, measure(TIMELINE, NO_PITCH, 20), FLUENT)
+    remarks = give_feedback(TIMELINE, measure(TIMELINE), FLUENT)
     names = [remark.feature for remark in remarks]
     assert names == ["hesitation_ratio", "articulation_rate", "repetitions_per_min", "fillers_per_min"]
     assert remarks[0].times == (Span(7.0, 7.7), Span(1.5, 1.8), Span(5.0, 6.0))

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 from chromium import PHONE, chromium, overflows_sideways, spot_played, watched_page
-from page.results import MARKUP, fast_result, long_result, scored_result, unscorable_result, word
+from made_up_results import MARKUP, fast_result, long_result, scored_result, unscorable_result, word
 from playwright.sync_api import expect
 from recordings import RATE, speech
 

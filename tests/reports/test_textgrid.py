@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from page.results import fast_result, scored_result, unscorable_result, word
+from made_up_results import fast_result, scored_result, unscorable_result, word
 from praatio.textgrid import openTextgrid
 from recordings import RATE, speech
 

@@ -7,11 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from recordings import EXAMPLE, RATE, speech, with_pause
+from release.asking import unpack
+from safetensors.numpy import load_file, save_file
 
 from fluentia import Scorer, UsageError
 from fluentia.acoustic.whisper.decoder import Decoder
 from fluentia.apps.cli import main
 from fluentia.features.measures import without_words
+from fluentia.scoring.extractors import Task
 from fluentia.scoring.front_end import FrontEnd
 
 
@@ -28,14 +31,15 @@ def test_it_measures_the_same_pauses_and_scores_alike(scorer, fast_scorer, name)
 
 def test_training_is_given_the_summary_that_fast_scoring_makes(scorer, fast_scorer):
     samples = speech("answer")
-    trained_on = FrontEnd(scorer.model.front_end, scorer.backend, training=True).analyse(samples).stretches
-    heard = fast_scorer.listen(samples, RATE).analysis.stretches
-    for ours, theirs in zip(heard, trained_on, strict=True):
-        assert ours.summary == pytest.approx(theirs.coarse_summary, abs=1e-4)
-        assert ours.summary != pytest.approx(theirs.summary, abs=0.1)
+    full = scorer.model.front_end
+    both = replace(full, extractors={**full.extractors, "coarse_summary": 1})
+    trained_on = FrontEnd(both, scorer.backend).analyse(samples, Task("en")).segments
+    for ours, theirs in zip(fast_scorer.listen(samples, RATE).analysis.segments, trained_on, strict=True):
+        assert ours.summaries["coarse_summary"] == pytest.approx(theirs.summaries["coarse_summary"], abs=1e-4)
+        assert ours.summaries["coarse_summary"] != pytest.approx(theirs.summaries["summary"], abs=0.1)
 
 
-def test_only_an_unfamiliar_sound_goes_to_the_decoder(fast_scorer, monkeypatch):
+def test_only_a_sound_outside_the_domain_goes_to_the_decoder(fast_scorer, monkeypatch):
     asked, decode = [], Decoder.decode
     monkeypatch.setattr(Decoder, "decode", lambda *given: asked.append(given) or decode(*given))
     assert fast_scorer.score(EXAMPLE).status == "scored"
@@ -46,26 +50,29 @@ def test_only_an_unfamiliar_sound_goes_to_the_decoder(fast_scorer, monkeypatch):
     assert asked
 
 
-def test_an_unfamiliar_voice_gets_the_same_score(fast_scorer):
+def test_a_voice_outside_the_domain_gets_the_same_score(fast_scorer):
     model = fast_scorer.model
-    stranger = replace(model.fast, familiar=replace(model.fast.familiar, limit=np.zeros(1, np.float32)))
+    stranger = replace(model.fast, domain=replace(model.fast.domain, limit=np.zeros(1, np.float32)))
     assert Scorer(replace(model, fast=stranger), fast=True).score(EXAMPLE) == fast_scorer.score(EXAMPLE)
 
 
-def test_a_fast_head_stored_without_the_coarse_pass_still_opens(fast_scorer, tmp_path):
-    model = fast_scorer.model
-    replace(model, fast=replace(model.fast, familiar=None)).write(tmp_path)
-    file = tmp_path / "fast" / "model.json"
+def test_a_fast_head_stored_without_the_coarse_pass_still_opens(tmp_path):
+    folder = unpack("network", tmp_path)
+    file = folder / "fast" / "model.json"
     settings = json.loads(file.read_bytes())
     del settings["front_end"]["coarse"]
     file.write_text(json.dumps(settings))
-    earlier, full = Scorer(tmp_path, fast=True), Scorer(tmp_path)
-    heard = earlier.listen(speech("sentence"), RATE)
-    (ours,), (theirs,) = heard.analysis.stretches, full.listen(speech("sentence"), RATE).analysis.stretches
-    assert ours.summary == pytest.approx(theirs.summary, abs=1e-4)
-    assert earlier.assess(heard).status == "scored"
+    weights = load_file(file.with_suffix(".safetensors"))
+    without_domain = {name: values for name, values in weights.items() if not name.startswith("familiar")}
+    save_file(without_domain, file.with_suffix(".safetensors"))
+    earlier = Scorer(folder, fast=True)
+    analysed = earlier.listen(speech("sentence"), RATE)
+    (ours,) = analysed.analysis.segments
+    (theirs,) = Scorer(folder).listen(speech("sentence"), RATE).analysis.segments
+    assert ours.summaries["summary"] == pytest.approx(theirs.summaries["summary"], abs=1e-4)
+    assert (earlier.assess(analysed).status, earlier.assess(analysed).words) == ("scored", ())
     with pytest.raises(UsageError, match="its own `listen`"):
-        fast_scorer.assess(heard)
+        Scorer("en-1", fast=True).assess(analysed)
 
 
 def test_a_long_stall_costs_a_native_voice(fast_scorer):

@@ -20,15 +20,15 @@ def test_the_words_decide_and_the_feedback_names_the_pause(scorer):
 
 
 def test_a_punctuated_prompt_decides(scorer):
-    heard = scorer.listen(EXAMPLE)
+    analysed = scorer.listen(EXAMPLE)
     odd = "Last summer I visited my grandmother in the, countryside we cooked dinner together every day."
-    result = scorer.assess(heard, text=odd)
+    result = scorer.assess(analysed, text=odd)
     assert positions(result) == ["boundary", "mid_clause"]
     for undecided in (
         odd.replace(",", "").rstrip("."),
         "Quite another text, about trains; and their drivers.",
     ):
-        assert positions(scorer.assess(heard, text=undecided)) == ["mid_clause", "boundary"]
+        assert positions(scorer.assess(analysed, text=undecided)) == ["mid_clause", "boundary"]
 
 
 def test_in_another_language_they_are_unknown_and_have_no_rate(scorer):

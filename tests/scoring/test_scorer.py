@@ -56,8 +56,8 @@ def test_two_words_are_scored_with_a_warning(scorer):
 @pytest.mark.parametrize("model", ["en-1", "en-1-features"])
 @pytest.mark.parametrize(("stall_s", "highest"), [(1, 8.2), (5, 5.5), (30, 3.5)])
 def test_a_fluent_voice_is_not_forgiven_a_stall(scorer, model, stall_s, highest):
-    heard = scorer.listen(with_pause(speech("sentence"), 1.3, stall_s), RATE)
-    assert Scorer(model).assess(heard).score < highest
+    analysed = scorer.listen(with_pause(speech("sentence"), 1.3, stall_s), RATE)
+    assert Scorer(model).assess(analysed).score < highest
 
 
 def test_no_word_is_lost_or_doubled_at_a_cut(passage):
@@ -82,7 +82,7 @@ def test_breaths_between_sentences_are_no_fault(passage):
     assert passage.feedback == ()
 
 
-def test_stalls_between_stretches_count_where_they_fall(scorer, passage):
+def test_stalls_between_segments_count_where_they_fall(scorer, passage):
     stalled = speech("passage")
     for pause in reversed(passage.pauses):
         if pause.start_s > 18 and pause.duration_s > 0.4:

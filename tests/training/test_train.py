@@ -13,9 +13,8 @@ from fluentia.apps.cli import main
 from fluentia.core.self_training import SelfTraining
 from fluentia.core.version import __version__
 from fluentia.scoring.front_end import FrontEnd
-from fluentia.scoring.model import shipped_models
+from fluentia.scoring.model import SCORER
 from fluentia.tables import read_table
-from fluentia.training.options import check_options
 from fluentia.training.targets import Targets
 
 COUNT = 22
@@ -116,24 +115,24 @@ def test_an_output_that_is_a_loop_of_links_is_refused(school, tmp_path):
 
 
 def test_an_interrupted_run_goes_on_from_its_cache(school, tmp_path, monkeypatch):
-    heard, analyse = [], FrontEnd.analyse
+    analysed, analyse = [], FrontEnd.analyse
 
-    def interrupt_the_tenth(front_end, samples):
-        heard.append(len(samples))
-        if len(heard) == 10:
+    def interrupt_the_tenth(front_end, samples, task):
+        analysed.append(len(samples))
+        if len(analysed) == 10:
             raise KeyboardInterrupt
-        return analyse(front_end, samples)
+        return analyse(front_end, samples, task)
 
     monkeypatch.setattr(FrontEnd, "analyse", interrupt_the_tenth)
     arguments = command(school, tmp_path / "model", "--features-only", "--cache", tmp_path / "cache")
     assert main(arguments) == 130
     assert not (tmp_path / "model").exists()
     assert main(arguments) == 0
-    assert len(heard) == COUNT + 2, "each readable clip once, and the interrupted one again"
+    assert len(analysed) == COUNT + 2, "each readable clip once, and the interrupted one again"
 
     assert main(arguments) == 2, "a model is not replaced unasked"
     assert main([*arguments, "--overwrite"]) == 0
-    assert len(heard) == COUNT + 2
+    assert len(analysed) == COUNT + 2
     assert sorted(path.name for path in tmp_path.iterdir()) == ["cache", "model"]
 
 
@@ -177,11 +176,11 @@ def test_unrated_recordings_are_self_trained_on(school, tmp_path, capsys):
 
 
 def test_a_file_inside_the_fast_folder_is_never_replaced(tmp_path):
-    shutil.copytree(shipped_models()["en-1"], tmp_path / "m")
-    check_options(TrainingOptions(), tmp_path / "m", overwrite=True)
+    shutil.copytree(SCORER.shipped()["en-1"], tmp_path / "m")
+    SCORER.check_output(tmp_path / "m", overwrite=True)
     (tmp_path / "m" / "fast" / "notes.txt").write_text("mine")
     with pytest.raises(UsageError, match="not a model's"):
-        check_options(TrainingOptions(), tmp_path / "m", overwrite=True)
+        SCORER.check_output(tmp_path / "m", overwrite=True)
 
 
 def test_a_folder_of_other_files_is_never_replaced(school, tmp_path):

@@ -7,9 +7,9 @@ import re
 import numpy as np
 import pytest
 import soundfile
+from apps.service.page.learner import button, choose_file, heard, record, recorded_for, show_result
 from chromium import watched_page
-from page.learner import button, choose_file, heard, record, recorded_for, show_result
-from page.results import scored_result
+from made_up_results import scored_result
 from playwright.sync_api import expect
 from recordings import TEXTS
 

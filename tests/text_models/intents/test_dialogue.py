@@ -42,12 +42,12 @@ def test_score(dialogue, restaurant_folder, capsys):
 
 
 def test_an_answer_in_another_language_is_warned_of(dialogue, restaurant_folder, scorer):
-    heard = scorer.listen(dialogue / "4-bill.opus")
+    analysed = scorer.listen(dialogue / "4-bill.opus")
     with_intents = Scorer(intents=restaurant_folder)
     warned = [
         any(
             "English only, so" in warning
-            for warning in with_intents.assess(replace(heard, language=code)).warnings
+            for warning in with_intents.assess(replace(analysed, task=Task(code))).warnings
         )
         for code in ("en", "fr")
     ]

@@ -1,6 +1,5 @@
-from pathlib import Path
-
 import pytest
+from recordings import CHECKOUT
 
 from fluentia.apps.cli import main
 from fluentia.text_models.intents import IntentModel
@@ -8,7 +7,7 @@ from fluentia.text_models.intents import IntentModel
 
 @pytest.fixture(scope="session")
 def dialogue():
-    return Path(__file__).resolve().parents[2] / "examples" / "dialogue"
+    return CHECKOUT / "examples" / "dialogue"
 
 
 @pytest.fixture(scope="session")

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 import torch
 
+from fluentia.core.model_folder import CARD_FILE
 from fluentia.core.self_training import SUPERVISED, SelfTraining
 from fluentia.errors import UsageError
 from fluentia.text_models.punctuation import Punctuator, PunctuatorOptions
 from fluentia.text_models.punctuation.corpus import UNKNOWN, LabelledText
 from fluentia.text_models.punctuation.fitting import Fitter, discriminative_loss
 from fluentia.text_models.punctuation.marks import QUESTION
-from fluentia.text_models.punctuation.punctuator import CARD_FILE, GRAPH_FILE, SETTINGS_FILE
+from fluentia.text_models.punctuation.punctuator import GRAPH_FILE, PUNCTUATOR
 from fluentia.text_models.punctuation.tagger import load_pretrained
 from fluentia.text_models.punctuation.training import train_punctuator
 
@@ -51,7 +52,7 @@ def test_a_users_model_learns_the_users_marks(trained, odd_text):
 
 
 def test_the_folder_tells_how_it_was_trained_and_not_where(trained):
-    facts = json.loads((trained / SETTINGS_FILE).read_bytes())["training"]
+    facts = json.loads((trained / PUNCTUATOR.settings_file).read_bytes())["training"]
     assert (facts["labelled_words"], facts["validation_words"], facts["unlabelled_words"]) == (450, 50, 1000)
     assert (len(facts["f1_by_round"]), facts["self_training"]["pseudo_weight"]) == (2, 0.25)
     assert "| Unpunctuated words | 1,000 |" in (trained / CARD_FILE).read_text()

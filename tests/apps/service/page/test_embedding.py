@@ -4,15 +4,15 @@ import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from page.learner import button, choose_file, heard, record
+from apps.service.page.learner import button, choose_file, heard, record
 from playwright.sync_api import expect
+from recordings import CHECKOUT
 from servers import running_server
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = CHECKOUT / "docs"
 KEY = "class-7b"
 
 

@@ -87,7 +87,7 @@ def test_syllable_nuclei_are_about_the_syllables():
 
 @settings(max_examples=15, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.floats(0.4, 25), st.sampled_from([0, 0.1, 0.3, 1, 6])), min_size=1, max_size=4))
-def test_stretches_hold_all_the_speech_once(pattern):
+def test_segments_hold_all_the_speech_once(pattern):
     unbroken = speech("sentence")[round(0.3 * RATE) : round(2.8 * RATE)]
     parts = [
         np.r_[np.resize(unbroken, round(talk_s * RATE)), np.zeros(round(rest_s * RATE))]
@@ -99,11 +99,11 @@ def test_stretches_hold_all_the_speech_once(pattern):
     halves = [
         half for whole in planned for half in (halve(whole, activity) if len(whole.frames) > 500 else [whole])
     ]
-    for stretches in (planned, halves):
-        heard = np.concatenate([stretch.frames[stretch.pick(activity.speech)] for stretch in stretches])
+    for segments in (planned, halves):
+        heard = np.concatenate([segment.frames[segment.pick(activity.speech)] for segment in segments])
         assert np.array_equal(heard, np.flatnonzero(activity.speech))
-        assert [stretch.end for stretch in stretches[:-1]] == [stretch.start for stretch in stretches[1:]]
-        for stretch in stretches:
-            assert len(stretch.frames) / 100 <= LONGEST_S + 0.4
-            framed = stretch.samples(samples, activity.speech).reshape(-1, 160)
-            assert framed[stretch.pick(activity.speech)].std() == pytest.approx(SPEECH_RMS, rel=0.05)
+        assert [segment.end for segment in segments[:-1]] == [segment.start for segment in segments[1:]]
+        for segment in segments:
+            assert len(segment.frames) / 100 <= LONGEST_S + 0.4
+            framed = segment.samples(samples, activity.speech).reshape(-1, 160)
+            assert framed[segment.pick(activity.speech)].std() == pytest.approx(SPEECH_RMS, rel=0.05)

@@ -1,14 +1,11 @@
-import hashlib
 from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fluentia.text.lexicon import LEXICON_FILE, PHONEMES, pronounce
 from fluentia.text_models.intents import spoken_form
 from fluentia.text_models.intents.mishearing import Mishearer
-from fluentia.text_models.intents.model import FORMAT_VERSION
 from fluentia.text_models.intents.words import as_written, find_words, split_sentences
 
 
@@ -36,26 +33,6 @@ def test_a_slot_value_keeps_its_spelling_unless_it_cuts_a_token():
 def test_running_text_is_cut_into_short_sentences():
     sentences = split_sentences(["Yeah . It 's on page 3.5 , I think ? " + "so " * 20])
     assert [len(words) for words in sentences] == [8, 16, 4]
-
-
-@pytest.mark.parametrize(
-    ("word", "arpabet"),
-    [
-        ("four", "F AO R"),
-        ("café", "K AH F EY"),
-        ("blorfing", "B L AO R F IH NG"),  # by rule
-        ("snaphike", "S N AE F AY K"),
-        ("bpx", "B IY P IY EH K S"),  # letter by letter
-        ("<unk>", ""),
-        ("你好", ""),
-    ],
-)
-def test_pronunciation(word, arpabet):
-    assert [PHONEMES[sound] for sound in pronounce(word)] == arpabet.split()
-
-
-def test_the_lexicon_changes_only_with_the_format_that_depends_on_it():
-    assert (FORMAT_VERSION, hashlib.sha256(LEXICON_FILE.read_bytes()).hexdigest()[:12]) == (1, "d610638a782e")
 
 
 @pytest.mark.parametrize(

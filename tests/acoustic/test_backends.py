@@ -49,7 +49,7 @@ def test_torch_scores_fast_as_the_tuned_back_end_does(fast_scorer, device):
 
 
 @on_each_device
-def test_a_stretch_does_not_depend_on_its_neighbours_in_a_batch(device):
+def test_a_segment_does_not_depend_on_its_neighbours_in_a_batch(device):
     folder, on = converted_folder(ASR, "torch"), TorchDevice(device)
     encoder, decoder = TorchEncoder(folder, on), TorchDecoder(folder, "en", on)
 
@@ -83,12 +83,12 @@ def test_when_memory_runs_out_the_batch_is_halved():
         torch.cuda.set_per_process_memory_fraction(1.0)
 
 
-def test_no_room_for_one_stretch_says_what_to_do():
+def test_no_room_for_one_segment_says_what_to_do():
     def run(items):
         raise torch.OutOfMemoryError
 
     with pytest.raises(ModelError, match="too little free memory"):
-        TorchDevice("cpu").batcher(run, length=len)("a stretch")
+        TorchDevice("cpu").batcher(run, length=len)("a segment")
 
 
 @needs_cuda

@@ -5,16 +5,14 @@ import re
 import subprocess
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from threading import Thread
 
 import pytest
 from chromium import chromium, watched_page
 from fastapi.testclient import TestClient
-from recordings import EXAMPLE
+from recordings import CHECKOUT, EXAMPLE
 from servers import threaded_server
 
-CHECKOUT = Path(__file__).parents[2]
 SECTIONS = re.split(r"^## ", (CHECKOUT / "docs" / "embedding.md").read_text(encoding="utf-8"), flags=re.M)[1:]
 EXAMPLES = {section.splitlines()[0]: re.search(r"```\w+\n(.*?)```", section, re.S)[1] for section in SECTIONS}
 KEY = "YOUR_KEY"

@@ -194,7 +194,7 @@ def test_a_failure_on_one_file_stops_nothing_and_is_tried_again(run, calls, fold
     write_silence(folder / "c.wav")
     (folder / "list.csv").write_text("file,text\na.opus,\nb.wav,\nc.wav,?!\n")
     with monkeypatch.context() as patch:
-        patch.setattr("fluentia.scoring.outputs.give_feedback", lambda *_: 1 / 0)
+        patch.setattr("fluentia.scoring.scorer.give_feedback", lambda *_: 1 / 0)
         assert run(folder / "list.csv", "-o", "out.csv")[0] == 1
     assert [row["status"] for row in rows()] == ["error", "unscorable", "error"]
     assert "ZeroDivisionError" in rows()[0]["reason"]
@@ -231,7 +231,7 @@ def test_a_file_that_it_did_not_write_is_never_overwritten(run, calls, folder, t
 def test_a_file_that_appears_during_the_run_is_not_overwritten(run, calls, folder, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(
-            "fluentia.scoring.outputs.cautions", lambda *_, **__: (tmp_path / "out.csv").touch() or []
+            "fluentia.scoring.scorer.warnings_for", lambda *_, **__: (tmp_path / "out.csv").touch() or []
         )
         assert run(folder, "-o", "out.csv")[0] == 2
     assert (tmp_path / "out.csv").read_text() == ""

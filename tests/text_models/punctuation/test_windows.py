@@ -2,16 +2,17 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
+from fluentia.core.model_folder import TOKENIZER_FILE
 from fluentia.text_models.punctuation.batches import WindowSampler
 from fluentia.text_models.punctuation.corpus import UNKNOWN, LabelledText
 from fluentia.text_models.punctuation.marks import COMMA, NONE, PERIOD
 from fluentia.text_models.punctuation.pieces import WINDOW, Pieces, WordSplitter, word_logits
-from fluentia.text_models.punctuation.punctuator import TOKENIZER_FILE, find_folder
+from fluentia.text_models.punctuation.punctuator import DEFAULT_MODEL, PUNCTUATOR
 
 
 @pytest.fixture(scope="module")
 def splitter():
-    return WordSplitter(Tokenizer.from_file(str(find_folder(None) / TOKENIZER_FILE)))
+    return WordSplitter(Tokenizer.from_file(str(PUNCTUATOR.shipped()[DEFAULT_MODEL] / TOKENIZER_FILE)))
 
 
 @pytest.mark.parametrize("total", [1, 2, 125, 126, 127, 221, 222, 223, 1000, 20_000])

@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 import numpy as np
 import pytest
 import soundfile
+from apps.service.page.learner import button, choose_file, heard, show_result
 from chromium import PHONE, overflows_sideways, spot_played, watched_page
-from page.learner import button, choose_file, heard, show_result
-from page.results import MARKUP, fast_result, scored_result, word
+from made_up_results import MARKUP, fast_result, scored_result, word
 from playwright.sync_api import expect
 from recordings import EXAMPLE, RATE
 

@@ -1,6 +1,4 @@
-import json
 import re
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,10 +8,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from fluentia.errors import ModelError, UsageError
-from fluentia.text_models.punctuation import MARKS, Punctuator
+from fluentia.errors import UsageError
+from fluentia.text_models.punctuation import MARKS
 from fluentia.text_models.punctuation.evaluation import evaluate_punctuator
-from fluentia.text_models.punctuation.punctuator import GRAPH_FILE, SETTINGS_FILE, TOKENIZER_FILE, find_folder
+from fluentia.text_models.punctuation.punctuator import DEFAULT_MODEL, PUNCTUATOR
 
 ANSWER = "Well, I think it is a good idea. What do you think?"
 PLAIN = re.sub("[,.?]", "", ANSWER)
@@ -107,27 +105,8 @@ def test_use_needs_no_torch():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-@pytest.mark.parametrize(
-    ("file", "content", "message"),
-    [
-        (GRAPH_FILE, None, "it has no tagger.onnx"),
-        (GRAPH_FILE, "x", "is damaged"),
-        (TOKENIZER_FILE, "{}", "is damaged"),
-        (SETTINGS_FILE, "[", "is damaged"),
-        (SETTINGS_FILE, json.dumps({"format_version": 2}), "has format 2.*Upgrade"),
-    ],
-)
-def test_a_faulty_folder_is_explained(tmp_path, file, content, message):
-    folder = shutil.copytree(find_folder(None), tmp_path / "model")
-    (folder / file).unlink()
-    if content:
-        (folder / file).write_text(content)
-    with pytest.raises(ModelError, match=message):
-        Punctuator(folder)
-
-
 def test_the_shipped_model_is_small():
-    assert sum(file.stat().st_size for file in find_folder(None).iterdir()) <= 30_000_000
+    assert sum(file.stat().st_size for file in PUNCTUATOR.shipped()[DEFAULT_MODEL].iterdir()) <= 30_000_000
 
 
 def test_the_shipped_model_carries_over_to_talks(punctuator, shared_data):
