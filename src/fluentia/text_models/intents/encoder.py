@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from fluentia.core.files import shipped_folder
+from fluentia.core.files import is_link_loop, shipped_folder
 from fluentia.core.model_folder import TOKENIZER_FILE
 from fluentia.errors import ModelError
 from fluentia.text.lexicon import PHONEMES
@@ -77,7 +77,7 @@ def sentence_vectors(states: Tensor, present: Tensor | None) -> Tensor:
 def load_encoder(name: str) -> PhonemeEncoder:
     """The shipped encoder, a pre-trained folder, or a hub encoder by name or folder, with new phonemes."""
     folder = shipped_folder() / name if name == SHIPPED_ENCODER else Path(name)
-    if name == SHIPPED_ENCODER or (folder / ENCODER.settings_file).is_file():
+    if name == SHIPPED_ENCODER or (folder / ENCODER.settings_file).is_file() or is_link_loop(folder):
         return _read_pretrained(folder)
     try:
         transformer = AutoModel.from_pretrained(
@@ -97,7 +97,7 @@ def _read_pretrained(folder: Path) -> PhonemeEncoder:
         tokenizer = (folder / TOKENIZER_FILE).read_text(encoding="utf-8")
         config = AutoConfig.for_model(**settings["transformer"])
         transformer = AutoModel.from_config(config, trust_remote_code=False)  # type: ignore[no-untyped-call]
-        encoder = PhonemeEncoder(transformer, Vocabulary(tokenizer, SpecialIds(**settings["special_ids"])))
+        encoder = PhonemeEncoder(transformer, Vocabulary(tokenizer, SpecialIds.read(settings["special_ids"])))
         stored = load_file(folder / WEIGHTS_FILE)
         names = [name for name in stored if not name.endswith(_SCALES)]
         encoder.load_state_dict({name: stored[name] * stored.get(name + _SCALES, 1) for name in names})

@@ -46,8 +46,10 @@ class IntentModel:
                 msgspec.convert(settings["intents"], dict[str, list[str]]),
                 msgspec.convert(settings["least_similarity"], float),
             )
+            if math.isnan(self._labels.least_similarity):
+                raise ValueError("its least_similarity is not a number")
             tokenizer = (path / TOKENIZER_FILE).read_text(encoding="utf-8")
-            self._vocabulary = Vocabulary(tokenizer, SpecialIds(**settings["special_ids"]))
+            self._vocabulary = Vocabulary(tokenizer, SpecialIds.read(settings["special_ids"]))
             self._session = Session(path / GRAPH_FILE, threads=threads)
             similarities, tag_scores = self._run(["hello"])
             if (len(similarities), tag_scores.shape[1]) != (len(self.intents), self._labels.tag_count):

@@ -46,6 +46,8 @@ def train_intents(
     logger.info("Training on %s of %s.", counted(len(examples), "example"), counted(len(counts), "intent"))
 
     with needs_extra("text"):
+        import onnxscript  # noqa: F401 (or the export would miss it, after the training)
+
         from fluentia.text_models.intents.finetuning import fine_tune
 
     network = fine_tune(examples, options, progress=progress)

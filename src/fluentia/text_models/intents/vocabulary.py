@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
@@ -28,6 +29,10 @@ class SpecialIds(NamedTuple):
     end: int
     mask: int
     unknown: int
+
+    @classmethod
+    def read(cls, stored: object) -> "SpecialIds":
+        return cls(**msgspec.convert(stored, dict[str, int]))
 
 
 class Sentences(NamedTuple):

@@ -17,6 +17,7 @@ from fluentia.text_models.punctuation.options import PunctuatorOptions
 from fluentia.text_models.punctuation.punctuator import GRAPH_FILE, PUNCTUATOR, Punctuator
 
 with needs_extra("text"):
+    import onnxscript  # noqa: F401 (or the export would miss it, after the training)
     import torch
 
     from fluentia.text_models.punctuation.export import export_tagger
