@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,10 +20,11 @@ class Run(NamedTuple):
     output: str
 
 
-def run_process(*command: object) -> Run:
+def run_process(*command: object, environment: Mapping[str, str] | None = None) -> Run:
     with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(list(map(str, command)), stdout=output).pid, 0)
+        process = subprocess.Popen(list(map(str, command)), stdout=output, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
         wall_s = time.perf_counter() - start
         if status:
             sys.exit(f"failed: {command[:6]}")

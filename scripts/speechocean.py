@@ -1,12 +1,18 @@
-"""One split of speechocean762.
+"""One split of speechocean762, and the samples of it that the benchmarks score.
 
 The folder is `train` or `test` as downloaded from OpenSLR (resource 101), or one that holds a manifest,
 recordings.csv, with the wide tables fluency.csv and prosody.csv.
 """
 
+import csv
+import wave
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
+from fluentia.audio import SAMPLE_RATE
+from fluentia.audio.decode import load_audio
 from fluentia.data.corpus import read_corpus
 from fluentia.data.recording import Corpus, Recording
 from fluentia.raters import Ratings, read_ratings
@@ -46,3 +52,21 @@ def spread_sample(source: str | Path, count: int) -> tuple[Recording, ...]:
     """Evenly spaced recordings, so that every speaker has a share."""
     recordings = read_corpus(source).recordings
     return recordings[:: max(len(recordings) // count, 1)][:count]
+
+
+def write_manifest(recordings: Sequence[Recording], path: Path) -> Path:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["file"], *([recording.path.absolute()] for recording in recordings)])
+    return path
+
+
+def write_joined(recordings: Sequence[Recording], path: Path, duration_s: float) -> Path:
+    """One long WAV file: the recordings in turn, over and over."""
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        for recording in cycle(recordings):
+            samples = load_audio(recording.path).samples[: round(duration_s * SAMPLE_RATE) - file.tell()]
+            if not len(samples):
+                break
+            file.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
+    return path

@@ -7,19 +7,15 @@ Each process starts from nothing, with its model already on the disk, and decode
 """
 
 import argparse
-import csv
 import json
 import os
 import re
 import statistics
 import sys
 import tempfile
-import wave
 from collections.abc import Sequence
-from itertools import cycle
 from pathlib import Path
 
-from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
 from fluentia.core.files import atomic_folder, cache_dir
 from fluentia.core.threads import usable_cores
@@ -27,7 +23,7 @@ from fluentia.data.recording import Recording
 from fluentia.scoring.model import load_model
 from fluentia.text.spoken import spoken_words
 from scripts.common import FLUENTIA, Run, run_process, show
-from scripts.speechocean import spread_sample
+from scripts.speechocean import spread_sample, write_joined, write_manifest
 
 COLD_RUNS = 5
 LONG_S = 600
@@ -79,16 +75,6 @@ def cells(run: Run, peer: Run, audio_s: float) -> list[str]:
     return [f"{run.wall_s:.2f}", *(f"{speed:.1f}" for speed in speeds), f"{run.peak_mb:.0f}"]
 
 
-def write_long(recordings: Sequence[Recording], path: Path) -> None:
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-        for recording in cycle(recordings):
-            samples = load_audio(recording.path).samples[: LONG_S * SAMPLE_RATE - file.tell()]
-            if not len(samples):
-                return
-            file.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus")
@@ -114,9 +100,7 @@ def main() -> None:
     )
 
     with tempfile.TemporaryDirectory() as name:
-        manifest, long = Path(name, "clips.csv"), Path(name, "long.wav")
-        with manifest.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows([["file"], *([path] for path in durations_s)])
+        manifest = write_manifest(recordings, Path(name, "clips.csv"))
         runs = {"faster-whisper": run_process(*peer, *durations_s)}
         for index, (mode, flags) in enumerate(modes.items()):
             output = Path(name, f"{index}.jsonl")
@@ -129,7 +113,7 @@ def main() -> None:
         ]
         show(f"{len(recordings)} clips, {audio_s:.0f} s of audio", [*header, "Word errors"], rows)
 
-        write_long(recordings, long)
+        long = write_joined(recordings, Path(name, "long.wav"), LONG_S)
         batched = run_process(*peer, "--batched", long)
         runs = {mode: run_process(*FLUENTIA, "score", long, *flags) for mode, flags in modes.items()}
         runs = {"faster-whisper, batched pipeline": batched} | runs

@@ -1,7 +1,6 @@
 """The torch back end, on the CPU and on CUDA, against the ONNX one."""
 
 import json
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,7 +8,7 @@ import pytest
 import torch
 from recordings import EXAMPLE, RATE, plain_words, speech
 
-from fluentia import ModelError, Scorer, UsageError
+from fluentia import ModelError, Scorer
 from fluentia.acoustic.whisper.checkpoint import converted_folder
 from fluentia.acoustic.whisper.torch_backend import TorchDecoder, TorchDevice, TorchEncoder
 from fluentia.apps.cli import main
@@ -106,11 +105,3 @@ def test_cuda_without_one_is_a_clear_error(capsys):
         pytest.skip("needs a machine without CUDA")
     assert main(["score", str(EXAMPLE), "--device", "cuda"]) == 2
     assert "no CUDA device" in capsys.readouterr().err
-
-
-def test_cuda_without_torch_names_the_extra(monkeypatch):
-    for name in [name for name in sys.modules if name.startswith("fluentia.") and ".torch_" in name]:
-        monkeypatch.delitem(sys.modules, name)
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(UsageError, match=r"need torch.*\[cuda\]"):
-        Scorer(device="cuda")

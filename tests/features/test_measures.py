@@ -70,6 +70,26 @@ def test_a_breath_after_a_sentence_is_no_hesitation():
     assert hesitations_s(TIMELINE) == pytest.approx([0.3, 0.2, 0.7])
 
 
+def test_a_corrected_timeline_needs_no_model():
+    corrected = replace(TIMELINE, pauses=TIMELINE.pauses[1:], words=TIMELINE.words[1:], fillers=())
+    before, after = measure(TIMELINE), measure(corrected)
+    counts = ("pause_count", "word_count", "repetition_count", "filler_count", "long_pause_count")
+    assert [before[name] - after[name] for name in counts] == [1, 1, 1, 1, 0]
+    assert after["phonation_ratio"] == pytest.approx(0.83)
+
+
+def test_pauses_are_counted_by_position_once_each_has_one():
+    assert "boundary_pause_count" not in measure(TIMELINE.with_positions({0: False, 3: True}))
+    found = measure(TIMELINE.with_positions({0: False, 3: True, 4: False}))
+    assert (found["mid_clause_pause_count"], found["boundary_pauses_per_min"]) == (2, 6)
+
+
+def test_a_timeline_with_no_words_has_only_the_signals_measures():
+    full, wordless = measure(TIMELINE), measure(replace(TIMELINE, words=(), transcribed=False))
+    assert wordless.items() < full.items()
+    assert {"word_count", "hesitation_ratio", "recogniser_confidence"}.isdisjoint(wordless)
+
+
 def test_half_a_second_is_a_long_pause_despite_rounding():
     assert measure(replace(TIMELINE, pauses=(Pause(3.6, 4.1),)))["long_pause_count"] == 1
 

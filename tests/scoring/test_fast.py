@@ -32,9 +32,9 @@ def test_it_measures_the_same_pauses_and_scores_alike(scorer, fast_scorer, name)
 def test_training_is_given_the_summary_that_fast_scoring_makes(scorer, fast_scorer):
     samples = speech("answer")
     full = scorer.model.front_end
-    both = replace(full, extractors={**full.extractors, "coarse_summary": 1})
-    trained_on = FrontEnd(both, scorer.backend).analyse(samples, Task("en")).segments
-    for ours, theirs in zip(fast_scorer.listen(samples, RATE).analysis.segments, trained_on, strict=True):
+    both = replace(full, extractors={**full.extractors, "coarse_summary": full.extractors["summary"]})
+    trained_on = FrontEnd(both, scorer.backend).analyse(samples, Task("en"))[0].segments
+    for ours, theirs in zip(fast_scorer.listen(samples, RATE).analyses[0].segments, trained_on, strict=True):
         assert ours.summaries["coarse_summary"] == pytest.approx(theirs.summaries["coarse_summary"], abs=1e-4)
         assert ours.summaries["coarse_summary"] != pytest.approx(theirs.summaries["summary"], abs=0.1)
 
@@ -67,8 +67,8 @@ def test_a_fast_head_stored_without_the_coarse_pass_still_opens(tmp_path):
     save_file(without_domain, file.with_suffix(".safetensors"))
     earlier = Scorer(folder, fast=True)
     analysed = earlier.listen(speech("sentence"), RATE)
-    (ours,) = analysed.analysis.segments
-    (theirs,) = Scorer(folder).listen(speech("sentence"), RATE).analysis.segments
+    (ours,) = analysed.analyses[0].segments
+    (theirs,) = Scorer(folder).listen(speech("sentence"), RATE).analyses[0].segments
     assert ours.summaries["summary"] == pytest.approx(theirs.summaries["summary"], abs=1e-4)
     assert (earlier.assess(analysed).status, earlier.assess(analysed).words) == ("scored", ())
     with pytest.raises(UsageError, match="its own `listen`"):

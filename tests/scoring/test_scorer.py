@@ -10,6 +10,7 @@ import pytest
 from recordings import EXAMPLE, RATE, TEXTS, plain_words, speech, with_pause
 
 from fluentia import Scorer, UsageError
+from fluentia.scoring.model import DEFAULT_MODEL, SCORER
 from fluentia.training.augmentation.degradation import change_tempo
 
 
@@ -23,7 +24,7 @@ def test_the_example_meets_the_contract(scorer):
     plain = result.to_dict()
     assert plain == json.loads(json.dumps(plain, allow_nan=False))
     assert (plain["file"], plain["status"], plain["reason"]) == (str(EXAMPLE), "scored", None)
-    assert (plain["scale"], plain["model"], plain["warnings"]) == ([0, 10], "en-1", [])
+    assert (plain["scale"], plain["model"], plain["warnings"]) == ([0, 10], DEFAULT_MODEL, [])
     assert 0 < plain["interval"][0] < plain["score"] <= plain["interval"][1] <= 10
     assert 0 < result.prosody <= 10
     assert result.transcript.startswith("Last summer I visited my grandmother")
@@ -53,11 +54,14 @@ def test_two_words_are_scored_with_a_warning(scorer):
     assert result.score - result.interval[0] > 1.3 * (whole.score - whole.interval[0])
 
 
-@pytest.mark.parametrize("model", ["en-1", "en-1-features"])
+@pytest.fixture(scope="module", params=SCORER.shipped())
+def shipped_scorer(request, scorer):
+    return scorer if request.param == DEFAULT_MODEL else Scorer(request.param)
+
+
 @pytest.mark.parametrize(("stall_s", "highest"), [(1, 8.2), (5, 5.5), (30, 3.5)])
-def test_a_fluent_voice_is_not_forgiven_a_stall(scorer, model, stall_s, highest):
-    analysed = scorer.listen(with_pause(speech("sentence"), 1.3, stall_s), RATE)
-    assert Scorer(model).assess(analysed).score < highest
+def test_a_fluent_voice_is_not_forgiven_a_stall(shipped_scorer, stall_s, highest):
+    assert shipped_scorer.score(with_pause(speech("sentence"), 1.3, stall_s), RATE).score < highest
 
 
 def test_no_word_is_lost_or_doubled_at_a_cut(passage):

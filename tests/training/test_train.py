@@ -13,7 +13,7 @@ from fluentia.apps.cli import main
 from fluentia.core.self_training import SelfTraining
 from fluentia.core.version import __version__
 from fluentia.scoring.front_end import FrontEnd
-from fluentia.scoring.model import SCORER
+from fluentia.scoring.model import DEFAULT_MODEL, SCORER
 from fluentia.tables import read_table
 from fluentia.training.targets import Targets
 
@@ -101,6 +101,17 @@ def test_a_model_trained_on_levels_scores_and_is_evaluated_in_levels(school, tmp
     assert [row[-2:] for row in read_table(tmp_path / "p.csv").rows] == [("C1", "C1"), ("A2", "A2")]
 
 
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_progress_bars_go_to_a_terminal_only(school, tmp_path, capsys, monkeypatch, is_terminal):
+    shutil.copytree(school, tmp_path / "school", ignore=shutil.ignore_patterns("cache"))
+    soundfile.write(tmp_path / "school" / "silent.wav", np.zeros(RATE + 1 + is_terminal), RATE)  # not cached
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
+    options = ["--cache", school / "cache", "--start", "scratch"]
+    assert main(command(tmp_path / "school", tmp_path / "model", *options)) == 0
+    printed = "".join(capsys.readouterr())
+    assert [mark in printed for mark in ("\r", "Recordings:", "Networks:")] == [is_terminal] * 3
+
+
 def test_bands_can_start_at_a_level():
     targets = Targets({}, (1, 6), "mean", 1, (), ("A1", "A2", "B1", "B2", "C1", "C2"))
     assert targets.rubric({"A1": "basic", "b1": "independent"}) == [(2.5, "independent"), (1, "basic")]
@@ -117,11 +128,11 @@ def test_an_output_that_is_a_loop_of_links_is_refused(school, tmp_path):
 def test_an_interrupted_run_goes_on_from_its_cache(school, tmp_path, monkeypatch):
     analysed, analyse = [], FrontEnd.analyse
 
-    def interrupt_the_tenth(front_end, samples, task):
+    def interrupt_the_tenth(front_end, samples, *task, **options):
         analysed.append(len(samples))
         if len(analysed) == 10:
             raise KeyboardInterrupt
-        return analyse(front_end, samples, task)
+        return analyse(front_end, samples, *task, **options)
 
     monkeypatch.setattr(FrontEnd, "analyse", interrupt_the_tenth)
     arguments = command(school, tmp_path / "model", "--features-only", "--cache", tmp_path / "cache")
@@ -137,11 +148,11 @@ def test_an_interrupted_run_goes_on_from_its_cache(school, tmp_path, monkeypatch
 
 
 def test_altered_copies_and_a_start_from_the_shipped_model(school, tmp_path):
-    options = TrainingOptions(copies=1, folds=2, start="en-1", cache=school / "cache")
+    options = TrainingOptions(copies=1, folds=2, start=DEFAULT_MODEL, cache=school / "cache")
     trained = train(
         school / "list.csv", school / "ratings.csv", tmp_path / "m", options, prosody=school / "ratings.csv"
     )
-    assert trained.model.training["start"] == "en-1"
+    assert trained.model.training["start"] == DEFAULT_MODEL
     assert trained.model.training["altered_copies"] >= 2 * COUNT
     assert trained.held_out_scores["000"] > trained.held_out_scores["021"] + 1.5
     assert set(trained.excluded) == {"silent", "broken"}

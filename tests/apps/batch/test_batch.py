@@ -10,12 +10,14 @@ import sys
 import threading
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 
 import pyarrow.parquet as pq
 import pytest
 from recordings import DATA, TEXTS
 
 from fluentia import ModelError, Scorer, __version__, score_batch
+from fluentia.acoustic.whisper.backends import OnnxBackend
 from fluentia.apps.batch import run as batch_run
 from fluentia.apps.batch.worker import score_on_threads
 from fluentia.apps.cli import main
@@ -24,15 +26,24 @@ from fluentia.data.results import COLUMNS
 TWO_WORDS = DATA / "two_words.opus"
 
 
+@pytest.fixture(scope="module")
+def backend():
+    """Loads each recogniser once, for all the runs."""
+    shared = OnnxBackend(threads=1)
+    shared.encoder, shared.decoder = cache(shared.encoder), cache(shared.decoder)
+    return shared
+
+
 @pytest.fixture
-def calls(scorer, monkeypatch, tmp_path):
-    """The names of the files that are scored, by the recogniser that is already loaded."""
+def calls(backend, monkeypatch, tmp_path):
+    """The names of the files that are scored."""
     names = []
 
     class Shared(Scorer):
-        def listen(self, audio, sample_rate=None, *, language=None):
+        def score(self, audio, **options):
             names.append(os.path.basename(audio))
-            return scorer.listen(audio)
+            self.backend = backend
+            return super().score(audio, **options)
 
     monkeypatch.setattr(batch_run, "Scorer", Shared)
     monkeypatch.chdir(tmp_path)

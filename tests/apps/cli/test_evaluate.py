@@ -1,5 +1,4 @@
 import json
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +11,9 @@ from fluentia.tables import read_table
 class ScorerOfTextFiles:
     """Takes a file's text for its score, and a point off for each word of the prompt."""
 
-    model = SimpleNamespace(name="text", scale=(0, 10), was_trained_on={"s0"}.__contains__)
+    model = SimpleNamespace(
+        name="text", outputs={"fluency": (0, 10)}, training={}, was_trained_on={"s0"}.__contains__
+    )
     concurrency = 2
 
     def __init__(self, model, *, language, device, threads):
@@ -22,12 +23,14 @@ class ScorerOfTextFiles:
         if not path.exists():
             raise AudioError(f"{path.name} does not exist")
         score = float(path.read_text()) - len((text or "").split())
-        return SimpleNamespace(status="scored", reason=None, score=score, interval=(score - 0.5, score + 0.5))
+        return SimpleNamespace(
+            status="scored", reason=None, outputs={"fluency": score}, interval=(score - 0.5, score + 0.5)
+        )
 
 
 @pytest.fixture
 def command(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "fluentia.scoring.scorer", SimpleNamespace(Scorer=ScorerOfTextFiles))
+    monkeypatch.setattr("fluentia.evaluation.run.Scorer", ScorerOfTextFiles)
     monkeypatch.chdir(tmp_path)
     manifest, ratings = ["file,speaker,group,text"], ["id,rater1,rater2"]
     for n in range(1, 9):

@@ -28,6 +28,19 @@ def test_evaluate(tmp_path, capsys):
     assert "| overall  |     100.0 |   50.0 |  66.7 |" in capsys.readouterr().out
 
 
+def test_evaluate_expands_wildcards(tmp_path, capsys):
+    files = {"a.txt": "Where do, you live?", "b.txt": "Where do you live.", "c.md": "So, so, so."}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    tables = []
+    for names in (["*.txt"], ["a.txt", "b.txt"], ["a.txt"], ["?.*"]):
+        assert main(["punctuate", "--evaluate", *(str(tmp_path / name) for name in names)]) == 0
+        tables.append(capsys.readouterr().out)
+    assert tables[0] == tables[1] not in tables[2:]
+    assert main(["punctuate", "--evaluate", str(tmp_path / "*.tsv")]) == 1
+    assert "*.tsv" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [

@@ -85,7 +85,7 @@ def test_another_address_is_served_with_a_key_or_when_told_to(bound, options):
 
 
 def test_a_recogniser_that_cannot_load_stops_the_start(bound, monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr("fluentia.acoustic.whisper.checkpoint._download", lambda name: tmp_path)
+    monkeypatch.setattr("fluentia.core.downloads.download", lambda *_, **__: tmp_path)
     monkeypatch.setenv("FLUENTIA_CACHE", str(tmp_path / "cache"))
     assert main(["serve"]) == 1
     assert "not a Whisper checkpoint" in capsys.readouterr().err

@@ -10,6 +10,7 @@ from servers import Client, running_server
 
 from fluentia import Scorer
 from fluentia.apps.cli import main
+from fluentia.scoring.extractors import Task
 from fluentia.text_models.intents import spoken_form
 
 MEANT = {

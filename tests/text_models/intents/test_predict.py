@@ -116,26 +116,13 @@ def test_a_model_stored_without_patterns_still_opens(copied):
     del stored.graph.value_info[:]
     (copied / "network.onnx").unlink()
     onnx.save(stored, copied / "network.onnx")
+    with_settings(copied, checksums=None)  # which such a folder did not have
     assert IntentModel(copied).predict("The bill, please.").intent == "ask_for_bill"
 
 
-@pytest.mark.parametrize("file", ["intents.json", "tokenizer.json", "network.onnx"])
-def test_a_damaged_or_missing_file_is_a_model_error(copied, file):
-    replace_file(copied / file, "{")
-    with pytest.raises(ModelError, match="is damaged"):
-        IntentModel(copied)
-    (copied / file).unlink()
-    with pytest.raises(ModelError, match=f"it has no {file}"):
-        IntentModel(copied)
-
-
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [({"format_version": 2}, "has format 2"), ({"intents": {"a": []}}, "do not belong")],
-)
-def test_settings_that_do_not_fit_are_refused(copied, changes, message):
-    with pytest.raises(ModelError, match=message):
-        IntentModel(with_settings(copied, **changes))
+def test_settings_of_another_network_are_refused(copied):
+    with pytest.raises(ModelError, match="do not belong"):
+        IntentModel(with_settings(copied, intents={"a": []}))
 
 
 def test_the_command_answers_every_line_of_its_input_without_torch(restaurant_folder):

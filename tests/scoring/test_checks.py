@@ -1,0 +1,66 @@
+"""Warnings and the interval's width, from a timeline that no model made."""
+
+from dataclasses import replace
+
+import pytest
+
+from fluentia import Pause, Word
+from fluentia.features.timeline import Timeline
+from fluentia.scoring.checks import Conditions, interval_widening, warnings_for
+from fluentia.text.reading import compare_reading
+
+SAID = "we walked to the market and bought bread"
+
+
+def spoken(text=SAID, *, word_s=0.5, confidence=0.9):
+    words = [Word(at * word_s, (at + 1) * word_s, word, confidence) for at, word in enumerate(text.split())]
+    return Timeline(0, words[-1].end_s, words=tuple(words))
+
+
+def wordless(nuclei):
+    return Timeline(0, 4, nuclei_s=tuple(range(nuclei)), transcribed=False)
+
+
+CLEAN = Conditions("en", snr_db=30)
+STALLED = replace(spoken(word_s=0.1), end_s=10.0, pauses=(Pause(0.5, 10.0),))
+
+
+@pytest.mark.parametrize(
+    ("timeline", "conditions", "warning", "widening"),
+    [
+        (spoken(), {}, None, 1),
+        (wordless(4), {}, None, 1),
+        (spoken(), {"snr_db": 12, "clipped_s": 0.07, "other_sound_s": 0.9}, None, 1),
+        (spoken(), {"snr_db": 11}, "heavy background noise", 2),
+        (spoken(), {"clipped_s": 0.09}, "heavily clipped", 1),
+        (spoken(), {"other_sound_s": 3}, "3 s of sound had no words", 1),
+        (spoken(), {"damaged": True}, "file is damaged", 1),
+        (spoken(), {"model_language": "fr"}, "validated for 'fr' only. For 'en'", 2),
+        (replace(spoken(), language="de"), {}, "validated for English only. For 'de'", 2),
+        (spoken(confidence=0.4), {}, "hard to recognise", 1),
+        (spoken("good morning", word_s=1), {}, "very little speech (2.0 s)", 1),
+        (wordless(3), {}, "very little speech (4.0 s)", 1),
+        (STALLED, {}, "very little speech (0.5 s)", 2),
+        (spoken(word_s=0.01), {}, "very little speech (0.1 s)", 4),
+    ],
+)
+def test_each_cause_has_one_warning(timeline, conditions, warning, widening):
+    conditions = replace(CLEAN, **conditions)
+    found = list(warnings_for(timeline, conditions, None))
+    assert len(found) == bool(warning)
+    assert all(warning in text for text in found)
+    assert interval_widening(timeline, conditions) == pytest.approx(widening)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "warnings"),
+    [
+        (SAID, []),
+        (f"{SAID} then my sister cooked a big pot of soup for all ten", ["The reading is incomplete: 40%"]),
+        ("Quite another text, about trains; their drivers love it.", ["The answer is off-script"]),
+    ],
+)
+def test_a_reading_is_checked_against_its_prompt(prompt, warnings):
+    found = list(warnings_for(spoken(), CLEAN, compare_reading(prompt, SAID.split(), duration_s=4)))
+    assert len(found) == len(warnings)
+    assert all(map(str.startswith, found, warnings))
