@@ -8,6 +8,7 @@ from http import HTTPStatus
 from typing import Any
 
 from fluentia.apps.service.refusals import Refusal, too_large
+from fluentia.apps.service.selection import SELECTION_FIELDS
 from fluentia.apps.service.settings import Settings
 from fluentia.audio.limits import check_duration, check_layout
 from fluentia.errors import AudioError, UsageError
@@ -25,6 +26,7 @@ class Start:
     text: str | None
     language: str | None
     api_key: str | None = field(repr=False)
+    selection_fields: dict[str, object] = field(default_factory=dict)
 
 
 def parse_start(message: str | bytes) -> Start:
@@ -34,7 +36,9 @@ def parse_start(message: str | bytes) -> Start:
         raise UsageError(f"expected a whole number for sample_rate: {_START}")
     check_layout(rate, 1, UsageError)
     text = _optional_text(fields, "text") or _optional_text(fields, "prompt")
-    return Start(int(rate), text, _optional_text(fields, "language"), _optional_text(fields, "api_key"))
+    language, api_key = _optional_text(fields, "language"), _optional_text(fields, "api_key")
+    selected = {name: fields[name] for name in SELECTION_FIELDS if fields.get(name) not in (None, "")}
+    return Start(int(rate), text, language, api_key, selected)
 
 
 def check_end(message: str) -> None:

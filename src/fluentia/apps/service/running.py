@@ -1,7 +1,8 @@
 """The pauses, rate and score of speech that is still going on, at a cost in step with its length.
 
 A score is the mean of its stretches' scores, and a stretch that has another after it will hardly change. So
-only the audio from the last stretch on is open, and is scored again as more arrives.
+only the audio from the last stretch on is open, and is scored again as more arrives. That is too little to
+tell who the learner is, so every voice counts.
 """
 
 from collections.abc import Iterable
@@ -12,6 +13,7 @@ import numpy as np
 
 from fluentia.acoustic.activity.energy import find_speech
 from fluentia.acoustic.activity.segments import MARGIN_S
+from fluentia.apps.service.selection import score_all
 from fluentia.audio.decode import load_audio
 from fluentia.features.timeline import Pause, Span
 from fluentia.scoring.assessment import Assessment, ScoredStretch
@@ -58,7 +60,7 @@ class RunningScore:
         if self._silent and not self._has_voice(added + self._blocks(_SILENCE_EDGE_S)):
             self._shorten_silence(len(self._open) - added - self._blocks(_SILENCE_EDGE_S))
         elif len(self._open):
-            self._take(self._scorer.score(self._open.ravel(), self._rate, language=self._language))
+            self._take(score_all(self._scorer, self._open.ravel(), self._rate, language=self._language))
         return self._report()
 
     def _append(self, pcm: bytes) -> int:
@@ -72,7 +74,10 @@ class RunningScore:
         return count
 
     def _has_voice(self, last_blocks: int) -> bool:
-        """Far cheaper than scoring, so an open microphone in a quiet room costs little."""
+        """Far cheaper than scoring, so an open microphone in a quiet room costs little.
+
+        What it turns down is lost, so it goes by energy, which passes softer sound than a learned detector.
+        """
         audio = load_audio(self._open[-last_blocks:].ravel(), sample_rate=self._rate)
         return find_speech(audio.samples) is not None
 
@@ -123,7 +128,7 @@ class RunningScore:
             weights = [stretch.duration_s for stretch in stretches]
             score = round(float(np.average([stretch.score for stretch in stretches], weights=weights)), 2)
             if found.word_count:
-                words_per_s = round(found.word_count / (stretches[-1].end_s - stretches[0].start_s), 3)
+                words_per_s = round(found.word_count / sum(weights), 3)
         return {
             "duration_s": round(self._block_count * self._block_s, 2),
             "pauses": [{"start_s": pause.start_s, "end_s": pause.end_s} for pause in found.pauses],

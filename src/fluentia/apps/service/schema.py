@@ -8,8 +8,9 @@ from fluentia.scoring.assessment import Assessment
 DESCRIPTION = """Scores how fluently a language learner speaks. Audio is never kept or logged.
 
 OpenAPI cannot describe the WebSocket `/v1/stream`. Send it `{"sample_rate": 16000}`, with optional `text`,
-`language` and `api_key`; then 16-bit little-endian mono PCM; then `{"type": "end"}`. It sends `ready`, a
-`progress` about each second, and `final`, whose `result` is an Assessment, or else `error`.
+`language`, `speaker`, `from`, `to` and `api_key`; then 16-bit little-endian mono PCM; then `{"type": "end"}`.
+It sends `ready`, a `progress` about each second, and `final`, whose `result` is an Assessment, or else
+`error`.
 """
 
 
@@ -34,6 +35,15 @@ class Health:
     version: str
 
 
+def _optional_number(kind: str, least: int, description: str) -> dict[str, Any]:
+    """Blank by default, or the docs page would fill in a number of its own and send it."""
+    return {
+        "anyOf": [{"type": kind, "minimum": least}, {"type": "string", "maxLength": 0}],
+        "default": "",
+        "description": description,
+    }
+
+
 # Written out, because FastAPI reads a form that it declares, and spools the audio to the disk.
 _FORM = {
     "type": "object",
@@ -42,6 +52,10 @@ _FORM = {
         "audio": {"type": "string", "format": "binary", "description": "WAV, FLAC, MP3, OGG, M4A or WebM."},
         "text": {"type": "string", "default": "", "description": "The prompt, if one was read aloud."},
         "language": {"type": "string", "default": "", "description": "The language spoken, such as fr."},
+        "speaker": {"type": "string", "default": "", "description": "main, all, or a voice's number from 1."},
+        "channel": _optional_number("integer", 1, "The one channel to score. Otherwise they are mixed."),
+        "from": _optional_number("number", 0, "Score from this many seconds on. Also named from_s."),
+        "to": _optional_number("number", 0, "Score up to this many seconds. Also named to_s."),
     },
 }
 SCORE_BODY = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
@@ -53,7 +67,7 @@ _REFUSALS = {
     408: "The upload stalled.",
     413: "The recording is too large or too long.",
     415: "The body is not multipart/form-data.",
-    422: "The recording, prompt or language cannot be used.",
+    422: "The recording, prompt, language, speaker, channel or times cannot be used.",
     503: "The queue is full, or the service is shutting down. Retry-After says when to try again.",
 }
 SCORE_RESPONSES: dict[int | str, dict[str, Any]] = {

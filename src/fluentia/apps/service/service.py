@@ -1,6 +1,7 @@
 """What uploads and streams share: one scorer, its workers, and the limits."""
 
 import asyncio
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
@@ -8,12 +9,13 @@ import numpy as np
 from fluentia.apps.service.capacity import Deadlines, Places, Workers, now
 from fluentia.apps.service.metrics import Endpoint, Metrics
 from fluentia.apps.service.refusals import shutting_down
+from fluentia.apps.service.selection import score_all
 from fluentia.apps.service.settings import Settings
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
 from fluentia.errors import UsageError
 from fluentia.scoring.assessment import Assessment
-from fluentia.scoring.scorer import Scorer
+from fluentia.scoring.scorer import Scorer, Selection
 from fluentia.text.languages import language_code
 
 _POLL_S = 0.05
@@ -34,7 +36,7 @@ class Service:
 
     def prepare(self, text: str | None = None, language: str | None = None) -> None:
         """Load the language's recogniser and check the options, by scoring a moment of silence."""
-        self.scorer.score(np.zeros(SAMPLE_RATE // 100), SAMPLE_RATE, text=text, language=language)
+        score_all(self.scorer, np.zeros(SAMPLE_RATE // 100), SAMPLE_RATE, text=text, language=language)
 
     def admit_language(self, language: str | None) -> None:
         """Each language's recogniser stays loaded, so clients may not ask for one after another."""
@@ -51,10 +53,10 @@ class Service:
             raise shutting_down()
 
     async def assess(
-        self, endpoint: Endpoint, file: bytes, *, text: str | None, language: str | None
+        self, endpoint: Endpoint, file: bytes, selection: Selection, *, text: str | None, language: str | None
     ) -> Assessment:
         began = now()
-        assessment = await self.workers.run(partial(self._assess, file, text, language))
+        assessment = await self.workers.run(partial(self._assess, file, selection, text, language))
         self.metrics.result_seconds.labels(endpoint).observe(now() - began)
         return assessment
 
@@ -64,9 +66,11 @@ class Service:
         while self.uploads.taken or self.streams.taken:
             await asyncio.sleep(_POLL_S)
 
-    def _assess(self, file: bytes, text: str | None, language: str | None) -> Assessment:
-        audio = load_audio(file, max_duration_s=self.settings.max_duration_s)
-        assessment = self.scorer.score(audio, text=text, language=language)
+    def _assess(
+        self, file: bytes, selection: Selection, text: str | None, language: str | None
+    ) -> Assessment:
+        audio = load_audio(file, max_duration_s=self.settings.max_duration_s, channel=selection.channel)
+        assessment = self.scorer.score(audio, text=text, language=language, **asdict(selection))
         self.metrics.assessments.labels(assessment.status).inc()
         self.metrics.audio_seconds.inc(audio.duration_s)
         return assessment

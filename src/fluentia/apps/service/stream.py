@@ -18,7 +18,10 @@ from fluentia.apps.service.messages import PcmBuffer, Start, check_end, parse_st
 from fluentia.apps.service.metrics import CLIENT_LEFT
 from fluentia.apps.service.refusals import ClientLeft, Refusal, as_refusal, dropping_audio
 from fluentia.apps.service.running import RunningScore
+from fluentia.apps.service.selection import read_selection
 from fluentia.apps.service.service import Service
+from fluentia.errors import UsageError
+from fluentia.scoring.scorer import Selection
 
 _UPDATE_S = 1  # of new audio
 _LONGEST_UPDATE_S = 10  # a backlog is worked off in steps, so that other clients get their turn
@@ -61,6 +64,7 @@ class Stream:
                 await self._socket.close(close_code)
 
     async def _converse(self, start: Start) -> None:
+        selection = self._selection(start)
         self._service.admit_language(start.language)
         await asyncio.to_thread(self._service.prepare, start.text, start.language)
         await self._send({"type": "ready"})
@@ -73,12 +77,21 @@ class Stream:
                 if not self._updating:
                     reporting.cancel()
                 file = audio.take_wav()
-                assessing = self._service.assess("stream", file, text=start.text, language=start.language)
+                assessing = self._service.assess(
+                    "stream", file, selection, text=start.text, language=start.language
+                )
                 assessment = await unless_left(assessing, self._leaving())
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         result = replace(assessment, warnings=assessment.warnings + warnings)
         await self._send({"type": "final", "result": result.to_dict()})
+
+    def _selection(self, start: Start) -> Selection:
+        """The service's own channel is for files, so a stream passes over it."""
+        selection = read_selection(self._service.scorer, {"channel": 1} | start.selection_fields)
+        if selection.channel != 1:
+            raise UsageError(f"there is no channel {selection.channel}: a stream has one channel")
+        return selection
 
     async def _listen(self, audio: PcmBuffer) -> tuple[str, ...]:
         """Gather audio up to the end message. Returns warnings for the result."""

@@ -17,6 +17,7 @@ from fluentia.apps.service.capacity import Deadlines, now, unless_left
 from fluentia.apps.service.connections import working
 from fluentia.apps.service.metrics import CLIENT_LEFT
 from fluentia.apps.service.refusals import ClientLeft, Refusal, as_refusal, dropping_audio, too_large
+from fluentia.apps.service.selection import SELECTION_FIELDS, read_selection
 from fluentia.apps.service.service import Service
 from fluentia.apps.service.settings import Settings
 from fluentia.audio.decode import check_file
@@ -48,10 +49,13 @@ async def _score(service: Service, request: Request) -> Response:
     # Before the body is read, so that the places bound the memory.
     with service.uploads.take(), working(request.scope):
         upload = await read_upload(request, settings, service.deadlines)
+        selection = read_selection(service.scorer, upload.selection_fields)
         service.admit_language(upload.language)
         # Not on the workers: junk and hours of audio are refused at once, however long the queue is.
         await asyncio.to_thread(check_file, upload.content, max_duration_s=settings.max_duration_s)
-        assessing = service.assess("score", upload.content, text=upload.text, language=upload.language)
+        assessing = service.assess(
+            "score", upload.content, selection, text=upload.text, language=upload.language
+        )
         disconnect = request.receive()  # nothing else comes after the body
         assessment = await unless_left(assessing, disconnect)
     result = replace(assessment, file=upload.name).to_dict()
@@ -64,6 +68,7 @@ class Upload:
     content: bytes
     text: str | None
     language: str | None
+    selection_fields: dict[str, str | None]
 
 
 def check_headers(request: Request, settings: Settings) -> None:
@@ -91,7 +96,9 @@ async def read_upload(request: Request, settings: Settings, deadlines: Deadlines
         if (audio.size or 0) > settings.max_bytes:
             raise too_large(settings.max_mb)
         text = await _text_of(form, "text") or await _text_of(form, "prompt")
-        return Upload(audio.filename or None, await audio.read(), text, await _text_of(form, "language"))
+        language = await _text_of(form, "language")
+        selected = {name: await _text_of(form, name) for name in SELECTION_FIELDS}
+        return Upload(audio.filename or None, await audio.read(), text, language, selected)
     finally:
         await form.close()
 
