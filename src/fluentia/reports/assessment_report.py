@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from functools import cache
 from html import escape
@@ -15,12 +16,26 @@ import av
 import numpy as np
 
 from fluentia.audio import SAMPLE_RATE, Samples
+from fluentia.core.wording import clock
 from fluentia.reports.page import Html, paragraph, warning_box
+from fluentia.reports.textgrid import turns_of
+from fluentia.text.languages import WRITTEN_WITHOUT_SPACES
 
 LONGEST_EMBEDDED_S = 3600  # 15 MB, which still goes by email
 
 # Each comes after those that it imports. They share one scope here, so their top-level names must differ.
-_MODULES = ("dom", "wording", "waveform", "pieces", "player", "timeline", "score", "details", "result")
+_MODULES = (
+    "dom",
+    "wording",
+    "waveform",
+    "voices",
+    "pieces",
+    "player",
+    "timeline",
+    "score",
+    "details",
+    "result",
+)
 _IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
 
 PEAKS_PER_S = 50
@@ -76,8 +91,22 @@ def _summary(assessment: Mapping[str, Any]) -> Iterator[Html]:
     )
     yield warning_box(assessment["warnings"])
     yield from (paragraph(remark["message"]) for remark in assessment["feedback"])
-    yield paragraph(assessment["transcript"])
+    yield from map(paragraph, _transcript(assessment))
     yield paragraph("Open this file in a browser for the timeline and the rest of the report.")
+
+
+def _transcript(assessment: Mapping[str, Any]) -> Iterator[str]:
+    """With several voices, a line for each turn."""
+    turns, words = turns_of(assessment), assessment["words"]
+    if not turns:
+        yield assessment["transcript"]
+        return
+    middles_s = [(word["start_s"] + word["end_s"]) / 2 for word in words]
+    firsts = [0, *(bisect_left(middles_s, turn.start_s) for turn in turns[1:])]
+    space = "" if assessment["language"] in WRITTEN_WITHOUT_SPACES else " "
+    for turn, first, end in zip(turns, firsts, [*firsts[1:], len(words)], strict=True):
+        said = space.join(word["text"] for word in words[first:end])
+        yield f"{clock(turn.start_s)}, {turn.label}{': ' if said else ''}{said}"
 
 
 @cache

@@ -5,6 +5,7 @@ https://www.fon.hum.uva.nl/praat/manual/TextGrid_file_formats.html
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from fluentia.errors import UsageError
@@ -18,7 +19,7 @@ class _Interval(NamedTuple):
 
 
 def textgrid(assessment: Mapping[str, Any]) -> str:
-    """The tiers words, pauses, runs and fillers, from `Assessment.to_dict()`. Save it as UTF-8."""
+    """From `Assessment.to_dict()`: words, pauses, runs, fillers and, if several, voices. Save as UTF-8."""
     if assessment["status"] == "error":
         raise UsageError(f"a recording that could not be read has no TextGrid: {assessment['reason']}")
     words = [_interval(word, word["text"]) for word in assessment["words"]]
@@ -29,6 +30,8 @@ def textgrid(assessment: Mapping[str, Any]) -> str:
         "runs": list(_runs(assessment, words, pauses)),
         "fillers": [_interval(filler, "filler") for filler in assessment["fillers"]],
     }
+    if turns := turns_of(assessment):
+        tiers["voices"] = turns
     ends_s = [interval.end_s for tier in tiers.values() for interval in tier]
     end_s = max([assessment.get("audio_s") or 0, 0.001, *ends_s])  # Praat refuses a grid of no length
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *_extent(0, end_s)]
@@ -38,6 +41,17 @@ def textgrid(assessment: Mapping[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def turns_of(assessment: Mapping[str, Any]) -> list[_Interval]:
+    """Every voice's turns, in order. None for one voice, or for a result that does not list them."""
+    voices = assessment.get("voices", ())
+    turns = (
+        _interval(turn, f"voice {voice['voice']} ({'scored' if voice['scored'] else 'not scored'})")
+        for voice in voices
+        for turn in voice["turns"]
+    )
+    return sorted(turns) if voices[1:] else []
+
+
 def _interval(span: Mapping[str, Any], label: str) -> _Interval:
     return _Interval(span["start_s"], span["end_s"], label)
 
@@ -45,12 +59,15 @@ def _interval(span: Mapping[str, Any], label: str) -> _Interval:
 def _runs(
     assessment: Mapping[str, Any], words: list[_Interval], pauses: list[_Interval]
 ) -> Iterator[_Interval]:
-    """The speech between pauses, labelled with its words."""
+    """The speech between pauses and other voices' turns, labelled with its words."""
     speech = [*assessment["stretches"], *assessment["words"], *assessment["fillers"]]
     if not speech:
         return
-    starts_s = [min(span["start_s"] for span in speech), *(pause.end_s for pause in pauses)]
-    ends_s = [*(pause.start_s for pause in pauses), max(span["end_s"] for span in speech)]
+    # The stretches leave out the other voices' turns, with the gaps around them.
+    gaps = (_Interval(one["end_s"], later["start_s"], "") for one, later in pairwise(assessment["stretches"]))
+    breaks = sorted([*pauses, *(gap for gap in gaps if gap.end_s > gap.start_s)])
+    starts_s = [min(span["start_s"] for span in speech), *(one.end_s for one in breaks)]
+    ends_s = [*(one.start_s for one in breaks), max(span["end_s"] for span in speech)]
     middles_s = [(word.start_s + word.end_s) / 2 for word in words]
     space = "" if assessment["language"] in WRITTEN_WITHOUT_SPACES else " "
     for start_s, end_s in zip(starts_s, ends_s, strict=True):

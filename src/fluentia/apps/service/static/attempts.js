@@ -27,7 +27,10 @@ export class Attempts {
     this.#draw();
   }
 
-  /** `take` has `result`, and the `text` that was read. It gains a `comparison` with the attempt before. */
+  /**
+   * `take` has `result`, and the `text` that was read. It gains a `comparison` with the attempt before, and
+   * its row's `time`. A take that is scored again, for another voice, replaces its row.
+   */
   add(take) {
     const { status, score, interval, scale, model, features, pauses, warnings } = take.result;
     this.#shown = null;
@@ -35,16 +38,20 @@ export class Attempts {
       // Another tab may have added rows since.
       const known = new Map(this.#rows.map((row) => [row.time, row]));
       const earlier = this.#stored()?.map((row) => known.get(row.time) ?? row) ?? this.#rows;
+      const at = earlier.findIndex((row) => row.time === take.time);
+      const { time, number } = earlier[at] ?? { time: Date.now(), number: (earlier[0]?.number ?? 0) + 1 };
+      const [newer, older] = [earlier.slice(0, Math.max(at, 0)), earlier.slice(at + 1)];
       this.#shown = {
-        ...{ score, interval, scale, model, time: Date.now(), number: (earlier[0]?.number ?? 0) + 1 },
+        ...{ score, interval, scale, model, time, number },
         task: (take.text ?? "").slice(0, TASK_LETTERS),
         rate: wordsPerMinute(features.words_per_s),
         pauseCount: pauses.length,
         hasWarning: warnings.length > 0,
       };
-      take.comparison = earlier[0] && change(this.#shown, earlier[0]);
+      take.time = time;
+      take.comparison = older[0] && change(this.#shown, older[0]);
       this.#takes.set(this.#shown, take);
-      this.#replace([this.#shown, ...earlier].slice(0, MOST_ATTEMPTS));
+      this.#replace([...newer, this.#shown, ...older].slice(0, MOST_ATTEMPTS));
     }
     this.#draw();
   }

@@ -13,6 +13,7 @@ import { unscoredView } from "./unscored.js";
 import { upload } from "./upload.js";
 
 const STYLE_SHEETS = ["result.css", "timeline.css", "recorder.css"];
+const SELECTING = ["speaker", "channel", "from", "to"];
 const LONGEST_TAKE_S = 30 * 60 - 1; // just inside the service's default limit
 
 class FluentiaRecorder extends HTMLElement {
@@ -78,15 +79,17 @@ class FluentiaRecorder extends HTMLElement {
     return this.getAttribute(name)?.trim() || undefined;
   }
 
-  #task() {
-    return { text: this.#attribute("prompt"), language: this.#attribute("language") };
+  #task(changes) {
+    const selection = Object.fromEntries(SELECTING.map((name) => [name, this.#attribute(name)]));
+    const [text, language] = [this.#attribute("prompt"), this.#attribute("language")];
+    return { text, language, selection: { ...selection, ...changes } };
   }
 
   /** A take keeps the prompt that it was recorded with, but a retry uses the newest key. */
-  #request({ text, language }) {
+  #request({ text, language, selection }) {
     const server = new URL(this.#attribute("server") ?? new URL("..", import.meta.url), document.baseURI);
     const apiKey = this.#enteredKey ?? this.#attribute("api-key");
-    return { server: server.href.replace(/\/+$/, ""), apiKey, text, language };
+    return { server: server.href.replace(/\/+$/, ""), apiKey, text, language, selection };
   }
 
   #enter(state, status, live) {
@@ -102,7 +105,7 @@ class FluentiaRecorder extends HTMLElement {
   async #record() {
     if (this.#state !== "idle") return;
     this.#enter("starting", "If the browser asks, allow the microphone.");
-    const task = this.#task();
+    const task = this.#task({ channel: 1 }); // the microphone's only one
     const live = new LiveView();
     const longestS = Number(this.#attribute("max-seconds")) || LONGEST_TAKE_S;
     let stopTake;
@@ -145,6 +148,14 @@ class FluentiaRecorder extends HTMLElement {
     this.#score({ ...this.#task(), file, isRecorded: false });
   }
 
+  /** The channel and times stay, since another part of the recording would number its voices anew. */
+  #scoreAgain(take, speaker) {
+    if (this.#state !== "idle") return;
+    this.#controls.focus(); // the pressed button turns inert, and the progress may be out of sight
+    this.#beginScoring();
+    this.#score({ ...take, selection: { ...take.selection, speaker } });
+  }
+
   #beginScoring() {
     this.#enter("scoring", "Listening to the recording…");
     this.#scoring = new AbortController();
@@ -161,7 +172,7 @@ class FluentiaRecorder extends HTMLElement {
       this.#announce("fluentia-error", { status: error.status, reason: error.message });
       return;
     }
-    take.waveform = await waveformOf(take.file);
+    take.waveform ??= await waveformOf(take.file);
     this.#enter("idle");
     this.#attempts.add(take);
     this.#show(take);
@@ -188,10 +199,11 @@ class FluentiaRecorder extends HTMLElement {
     view.querySelector("input, button").focus();
   }
 
-  #show({ file, ...take }) {
+  #show(take) {
     URL.revokeObjectURL(this.#shownUrl);
-    this.#shownUrl = URL.createObjectURL(file);
-    const { element, player } = resultView({ ...take, audioUrl: this.#shownUrl });
+    this.#shownUrl = URL.createObjectURL(take.file);
+    const onspeaker = (speaker) => this.#scoreAgain(take, speaker);
+    const { element, player } = resultView({ ...take, audioUrl: this.#shownUrl, onspeaker });
     this.#player = player;
     fill(this.#output, element);
     // A screen reader then starts at the warnings and the score.

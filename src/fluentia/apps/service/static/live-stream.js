@@ -10,7 +10,7 @@ export class LiveStream {
   #final = new Promise((resolve) => (this.#settle = resolve));
 
   /** `onprogress` gets each progress message. `onlost` is called if the stream stops before `end`. */
-  constructor({ server, apiKey, text, language }, sampleRate, { onprogress, onlost }) {
+  constructor({ server, apiKey, text, language, selection }, sampleRate, { onprogress, onlost }) {
     const lose = () => {
       if (!this.#hasEnded) onlost();
       this.close();
@@ -21,7 +21,7 @@ export class LiveStream {
       lose(); // an https page may not open a plain socket
       return;
     }
-    const start = { sample_rate: sampleRate, text, language, api_key: apiKey };
+    const start = { sample_rate: sampleRate, text, language, ...selection, api_key: apiKey };
     this.#socket.onopen = () => this.#socket.send(JSON.stringify(start));
     this.#socket.onclose = lose;
     this.#socket.onmessage = ({ data }) => {

@@ -1,5 +1,6 @@
-// Cuts a result into the pieces of its timeline: words, pauses, fillers, and speech that has no words.
+// Cuts a result into the pieces of its timeline: words, pauses, fillers, wordless speech and others' turns.
 
+import { turnsOf, voiceName } from "./voices.js";
 import { clock } from "./wording.js";
 
 export const PIECE_NAMES = {
@@ -7,6 +8,7 @@ export const PIECE_NAMES = {
   boundary: "Pause between clauses",
   pause: "Pause",
   filler: "Filler (uh, um)",
+  other_voice: "Another voice, not scored",
 };
 const SHORTEST_GAP_S = 0.25;
 const LONGEST_WORDLESS_S = 1.5; // short enough for a phone's line
@@ -17,15 +19,38 @@ export function piecesOf(result) {
     ...result.words.map((word) => ({ ...word, kind: "word", label: word.text, name: word.text })),
     ...result.fillers.map((filler) => ({ ...filler, kind: "filler", label: "uh", name: "uh, a filler" })),
     ...result.pauses.map(pausePiece),
+    ...turnsOf(result)
+      .filter((turn) => !turn.scored)
+      .map(turnPiece),
   ].sort((one, other) => one.start_s - other.start_s);
 
+  // Outside these lie only other voices' turns, and the gaps around them.
+  const own = joined(result.stretches);
+  const between = (startS, endS) =>
+    own.flatMap((span) => wordless(Math.max(startS, span.start_s), Math.min(endS, span.end_s)));
+
   const pieces = [];
-  let reachedS = result.stretches[0]?.start_s ?? 0;
+  let reachedS = 0;
   for (const piece of marked) {
-    pieces.push(...wordless(reachedS, piece.start_s), piece);
+    pieces.push(...between(reachedS, piece.start_s), piece);
     reachedS = piece.end_s;
   }
-  return pieces.concat(wordless(reachedS, result.stretches.at(-1)?.end_s ?? 0));
+  return pieces.concat(between(reachedS, Infinity));
+}
+
+/** Spans that touch become one. */
+function joined(spans) {
+  const wholes = [];
+  for (const { start_s, end_s } of spans) {
+    if (wholes.at(-1)?.end_s >= start_s) wholes.at(-1).end_s = end_s;
+    else wholes.push({ start_s, end_s });
+  }
+  return wholes;
+}
+
+function turnPiece(turn) {
+  const label = `${(turn.end_s - turn.start_s).toFixed(1)} s`;
+  return { ...turn, kind: "other_voice", label, name: `${voiceName(turn)}, ${label}` };
 }
 
 function pausePiece(pause) {

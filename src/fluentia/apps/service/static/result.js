@@ -4,14 +4,16 @@ import { feedbackCard, intentCard, measuresCard, overTimeCard, readingCard } fro
 import { html } from "./dom.js";
 import { noScoreCard, scoreCard } from "./score.js";
 import { timelineView } from "./timeline.js";
+import { voicesCard } from "./voices.js";
 
 /** `result` is the service's JSON, and the rest is optional. Returns `{element, player}`. */
-export function resultView({ result, waveform, audioUrl, comparison }) {
+export function resultView({ result, waveform, audioUrl, comparison, onspeaker }) {
   const isScored = result.status === "scored";
   const timeline = isScored || waveform ? timelineView({ result, waveform, audioUrl }) : {};
   const cards = isScored
     ? [
         scoreCard(result, comparison),
+        voicesCard(result, onspeaker),
         timeline.element,
         feedbackCard(result, audioUrl ? timeline.player : null),
         [readingCard, intentCard, overTimeCard, measuresCard].map((make) => make(result)),

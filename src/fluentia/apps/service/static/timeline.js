@@ -3,6 +3,7 @@
 import { card, html } from "./dom.js";
 import { PIECE_NAMES, piecesOf } from "./pieces.js";
 import { Player } from "./player.js";
+import { turnsOf, voiceName } from "./voices.js";
 import { bars, levelled } from "./waveform.js";
 import { clock } from "./wording.js";
 
@@ -25,7 +26,7 @@ export function timelineView({ result, waveform: measured, audioUrl }) {
   const lines = html(
     "div",
     { class: "pieces", role: audioUrl ? "toolbar" : "group", "aria-label": "Words and pauses" },
-    views,
+    byTurn(views, pieces, turnsOf(result)),
   );
   if (audioUrl) connect(lines, views, pieces, player);
   else lines.tabIndex = 0; // so that a keyboard can scroll it
@@ -39,8 +40,34 @@ export function timelineView({ result, waveform: measured, audioUrl }) {
   };
 }
 
+/** With several voices, each turn starts a line under its voice's name, as in a play. */
+function byTurn(views, pieces, turns) {
+  if (!turns.length) return views;
+  const groups = turns.map(() => []);
+  let at = 0;
+  pieces.forEach((piece, index) => {
+    // A pause between two turns stays with the first, as its middle does.
+    while (turns[at + 1]?.start_s <= (piece.start_s + piece.end_s) / 2) at++;
+    groups[at].push(views[index]);
+  });
+  return turns.map((turn, index) =>
+    html(
+      "div",
+      { class: "turn", role: "group", "aria-label": voiceName(turn) },
+      html(
+        "p",
+        { class: turn.scored && "scored", "aria-hidden": "true" },
+        html("strong", {}, voiceName(turn)),
+        ` ${clock(turn.start_s)}`,
+      ),
+      groups[index],
+    ),
+  );
+}
+
 function pieceView(piece, waveform, language, isPlayable) {
-  const widthEm = EM_PER_S * Math.min(piece.end_s - piece.start_s, WIDEST_PIECE_S);
+  const lengthS = piece.kind === "other_voice" ? WIDEST_PIECE_S : piece.end_s - piece.start_s;
+  const widthEm = EM_PER_S * Math.min(lengthS, WIDEST_PIECE_S);
   // A quickly spoken word is as wide as its label.
   const barCount = Math.round(BARS_PER_EM * Math.max(widthEm, EM_PER_LETTER * (piece.label.length + 1)));
   const role = isPlayable ? { type: "button", tabindex: "-1" } : { role: "img" };
@@ -88,8 +115,9 @@ function connect(lines, views, pieces, player) {
     const view = target.closest(".piece");
     if (!view) return;
     const piece = pieces[views.indexOf(view)];
+    const needsLeadIn = piece.kind in PIECE_NAMES && piece.kind !== "other_voice";
     if (view === playing) player.pause();
-    else player.play(piece.start_s - (piece.kind in PIECE_NAMES ? LEAD_IN_S : 0));
+    else player.play(piece.start_s - (needsLeadIn ? LEAD_IN_S : 0));
   });
   player.ontime = (nowS) => {
     const view = nowS === null ? undefined : views[pieces.findIndex((piece) => nowS + 0.001 < piece.end_s)];

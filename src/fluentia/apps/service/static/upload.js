@@ -11,10 +11,11 @@ export class ScoringError extends Error {
 }
 
 /** Resolves to the result, or rejects with a ScoringError. */
-export async function upload(file, { server, apiKey, text, language }, signal) {
+export async function upload(file, { server, apiKey, text, language, selection }, signal) {
   const body = new FormData();
-  if (text) body.set("text", text);
-  if (language) body.set("language", language);
+  for (const [name, value] of Object.entries({ text, language, ...selection })) {
+    if (value) body.set(name, value);
+  }
   body.set("audio", file);
   const headers = apiKey ? { Authorization: `Bearer ${apiKey}` } : {};
   const response = await fetch(`${server}/v1/score`, { method: "POST", body, headers, signal }).catch(
