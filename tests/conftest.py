@@ -34,3 +34,11 @@ def fast_scorer():
     from fluentia import Scorer
 
     return Scorer(fast=True)
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the marks
+def pytest_collection_modifyitems(items):
+    """A file stays on one worker, and so do the tests of intents, so that each fixture is trained once."""
+    for item in items:
+        shared = item.path.parent if item.path.parent.name == "intents" else item.path
+        item.add_marker(pytest.mark.xdist_group(f"{shared.parent.name}-{shared.stem}"))

@@ -211,7 +211,7 @@ def test_a_failure_on_one_file_stops_nothing_and_is_tried_again(run, calls, fold
     assert "ZeroDivisionError" in rows()[0]["reason"]
     assert "prompt has no words" in rows()[2]["reason"]
     run(folder / "list.csv", "-o", "out.csv")
-    assert (calls, rows()[0]["status"]) == (["a.opus"], "scored")
+    assert (sorted(calls), rows()[0]["status"]) == (["a.opus", "c.wav"], "scored")
 
 
 def test_a_model_error_stops_the_run(folder, tmp_path, scorer):
