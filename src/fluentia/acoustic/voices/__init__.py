@@ -1,0 +1,5 @@
+"""Whose speech is whose."""
+
+from fluentia.acoustic.voices.finder import VoiceFinder, Voices
+
+__all__ = ["VoiceFinder", "Voices"]

@@ -1,0 +1,197 @@
+"""Group the pieces of speech into voices.
+
+The speech is first split into too many groups, around the stretches that are least like the rest. Then the
+two groups likeliest to be one person are merged, again and again, until every pair is clearly two people.
+"""
+
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+from fluentia.acoustic.voices.embeddings import LSTM_FILE, TDNN_FILE, Pieces, SpeakerEncoder
+from fluentia.audio import FRAME_S, Floats, Mask, Samples
+from fluentia.audio.masks import to_frames
+from fluentia.core.model_folder import FolderKind
+
+DEFAULT_MODEL = "voices-1"
+BACK_END_FILE = "back_end.safetensors"
+FOLDER = FolderKind(
+    "a voice model",
+    "python -m scripts.models.rebuild_voices",
+    "voices.json",
+    (TDNN_FILE, LSTM_FILE, BACK_END_FILE),
+)
+
+Groups = NDArray[np.intp]  # for each piece, from 0, with no number left out
+
+_LEAST_SPEECH_S = 3.5
+_LEAST_VOICE_S = 1.3  # of voiced speech: less may be a laugh or a cry
+_LEAST_VOICE_SHARE = 0.04  # a long whisper has moments that seem voiced, but fewer than a creaky voice
+_UNVOICED_WEIGHT = 0.5  # unvoiced speech shapes no voice, but joins the one that it is like
+_TUNED_ON_S = 30  # the most voiced speech in the mixtures that set the thresholds, roughly
+_SEED_S = 1.5
+_MOST_SEEDS = 6
+_LSTM_SHARE = 0.4
+# Costs are in seconds of speech times cosine similarity.
+_CHANGE_AT_SILENCE, _CHANGE_IN_SPEECH = 0.07, 0.15
+_MAIN_VOICE_BONUS = 0.03  # what is in doubt stays with the main voice
+_UNVOICED_BONUS = 0.1  # and a whisper all the more
+
+
+@dataclass(frozen=True)
+class Voices:
+    labels: NDArray[np.int8]  # for each frame: 0 for no speech, else the voice, from 1 in order of speaking
+    doubtful: bool  # there may be another voice, but its speech was left with the main one
+
+
+class VoiceFinder:
+    """Threads may share one. The networks are loaded for the first recording that can hold two turns."""
+
+    def __init__(self, *, threads: int | None = None) -> None:
+        self._threads = threads
+        self._lock = threading.Lock()
+        self._model: tuple[SpeakerEncoder, dict[str, Floats]] | None = None
+
+    def find(self, samples: Samples, speech: Mask) -> Voices:
+        """`speech` has one value for each frame of `samples`. Nothing outside it is listened to."""
+        labels = speech.astype(np.int8)
+        if np.count_nonzero(speech) < to_frames(_LEAST_SPEECH_S):
+            return Voices(labels, doubtful=False)
+        encoder, back_end = self._load()
+        pieces = encoder.encode(samples, speech)
+        groups, doubtful = Clustering(pieces, back_end).decide()
+        first_pieces = np.unique(groups, return_index=True)[1]
+        labels[speech] = np.repeat(first_pieces.argsort().argsort()[groups] + 1, pieces.frames)
+        return Voices(labels, doubtful)
+
+    def _load(self) -> tuple[SpeakerEncoder, dict[str, Floats]]:
+        with self._lock:
+            if self._model is None:
+                folder = FOLDER.find(None, default=DEFAULT_MODEL)
+                with FOLDER.reading(folder):
+                    back_end = load_file(folder / BACK_END_FILE)
+                    self._model = SpeakerEncoder(folder, threads=self._threads), back_end
+            return self._model
+
+
+class Clustering:
+    """`back_end` has each encoder's centre and projection, the weights of `contrast`, and two thresholds."""
+
+    def __init__(self, pieces: Pieces, back_end: Mapping[str, Floats]) -> None:
+        self._back_end = back_end
+        encoders = (("tdnn", pieces.tdnn, 1 - _LSTM_SHARE), ("lstm", pieces.lstm, _LSTM_SHARE))
+        self._points = np.hstack(
+            [
+                share**0.5 * _unit((rows - back_end[f"{name}_centre"]) @ back_end[f"{name}_projection"])
+                for name, rows, share in encoders
+            ]
+        )
+        self._seconds, self._evidence_s = pieces.frames * FRAME_S, pieces.evidence_s
+        self._votes = np.maximum(self._evidence_s, _UNVOICED_WEIGHT * self._seconds)[:, None]
+        self._weighted = self._points * self._evidence_s[:, None]
+        self._change_costs = np.where(pieces.after_silence, _CHANGE_AT_SILENCE, _CHANGE_IN_SPEECH).tolist()
+        self._bonus = self._seconds * np.where(self._evidence_s, _MAIN_VOICE_BONUS, _UNVOICED_BONUS)
+
+    def decide(self) -> tuple[Groups, bool]:
+        """The voices, and whether a single one was nearly taken for two."""
+        doubtful = False
+        for groups, score in self.merges():
+            if score > self._back_end["sure"]:
+                return groups, False
+            doubtful |= bool(score > self._back_end["doubtful"])
+        return np.zeros(len(self._points), np.intp), doubtful
+
+    def merges(self) -> Iterator[tuple[Groups, float]]:
+        """Ever fewer groups, down to two, each time with the score of the pair that differs least."""
+        groups = self._split()
+        while (groups := self._reassign(self._reassign(groups))).any():
+            voiced_share = np.bincount(groups, self._evidence_s) / np.bincount(groups, self._seconds)
+            enough = (self._support_s(groups) >= _LEAST_VOICE_S) & (voiced_share >= _LEAST_VOICE_SHARE)
+            means = _unit(self._sums(groups))
+            pairs = list(combinations(range(len(enough)), 2))
+            if enough.all():
+                scores = [float(self.contrast(groups, *pair) @ self._back_end["weights"]) for pair in pairs]
+                yield groups, min(scores)
+            else:
+                scores = [np.inf if enough[[a, b]].all() else -float(means[a] @ means[b]) for a, b in pairs]
+            kept, merged = pairs[int(np.argmin(scores))]
+            groups = _renumber(np.where(groups == merged, kept, groups))
+
+    def contrast(self, groups: Groups, first: int, second: int) -> Floats:
+        """How far apart two groups lie, how widely each scatters, and how little speech that rests on."""
+        members = [groups == first, groups == second]
+        seconds = np.array([self._evidence_s[member].sum() for member in members])
+        means = np.array([self._weighted[member].sum(axis=0) for member in members]) / seconds[:, None]
+        apart = _unit(means[0] - means[1])
+        along = self._points @ apart
+        scatter = sum(
+            self._evidence_s[member] @ (along[member] - mean @ apart) ** 2
+            for member, mean in zip(members, means, strict=True)
+        )
+        # Not the cosine alone: voices unlike those of training share a direction, which narrows every angle.
+        distance = np.linalg.norm(means, axis=1).prod() - means[0] @ means[1]
+        # A second's worth of the usual scatter steadies that of a short recording.
+        spreads = [distance, (scatter + 0.02) / (seconds.sum() + 1)]
+        scarcity = np.sqrt((1 / self._support_s(groups)[[first, second]]).sum())
+        return np.append(np.log(np.maximum(spreads, 1e-6)), scarcity).astype(np.float32)
+
+    def _support_s(self, groups: Groups) -> Floats:
+        """The voiced speech of each group. In a long recording one speaker's odd moments add up, so
+        there a group counts for no more than its longest turn, or its share of a short recording."""
+        starts = np.flatnonzero(np.diff(groups, prepend=-1))
+        support_s = np.bincount(groups, self._evidence_s)
+        support_s = support_s * _TUNED_ON_S / max(support_s.sum(), _TUNED_ON_S)
+        np.maximum.at(support_s, groups[starts], np.add.reduceat(self._evidence_s, starts))
+        return support_s.clip(max=_TUNED_ON_S).astype(np.float32)
+
+    def _split(self) -> Groups:
+        """Seed a group at each stretch that is least like the whole and the seeds before it."""
+        elapsed_s = np.append(0, np.cumsum(self._evidence_s))
+        totals = np.cumsum(np.pad(self._weighted, ((1, 0), (0, 0))), axis=0)
+        ends = np.searchsorted(elapsed_s, elapsed_s + _SEED_S)
+        starts = np.flatnonzero(ends < len(elapsed_s))
+        stretches = _unit(totals[ends[starts]] - totals[starts])
+        seeds = [_unit(totals[-1])]
+        for _ in range(min(_MOST_SEEDS, int(elapsed_s[-1] / _SEED_S))):
+            seeds.append(stretches[(stretches @ np.transpose(seeds)).max(axis=1).argmin()])
+        return _viterbi(self._votes * (self._points @ np.transpose(seeds)), self._change_costs)
+
+    def _reassign(self, groups: Groups) -> Groups:
+        sums = self._sums(groups)
+        fit = self._points @ _unit(sums).T
+        # A piece is left out of its own group's mean, or a small group would always fit its members.
+        own = _unit(sums[groups] - self._weighted)
+        fit[np.arange(len(groups)), groups] = np.einsum("pd,pd->p", self._points, own)
+        fit = fit * self._votes
+        fit[:, np.bincount(groups, self._seconds).argmax()] += self._bonus
+        return _viterbi(fit, self._change_costs)
+
+    def _sums(self, groups: Groups) -> Floats:
+        return np.asarray(np.eye(groups.max() + 1, dtype=np.float32)[groups].T @ self._weighted)
+
+
+def _viterbi(fit: Floats, change_costs: list[float]) -> Groups:
+    """The group of each piece, for the best total fit less the cost of every change."""
+    totals = [0.0] * fit.shape[1]
+    origins = []
+    for gains, cost in zip(fit.tolist(), change_costs, strict=True):
+        leader, changed = totals.index(max(totals)), max(totals) - cost
+        origins.append([group if total >= changed else leader for group, total in enumerate(totals)])
+        totals = [max(total, changed) + gain for total, gain in zip(totals, gains, strict=True)]
+    path = [totals.index(max(totals))]
+    for origin in origins[:0:-1]:
+        path.append(origin[path[-1]])
+    return _renumber(np.array(path[::-1]))
+
+
+def _renumber(groups: Groups) -> Groups:
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6))
