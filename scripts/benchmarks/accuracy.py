@@ -45,7 +45,7 @@ def main() -> None:
     folder = parser.parse_args().folder
     corpus = read_split(folder)
     fluency, prosody = (match_ratings(corpus, split_ratings(folder, name)) for name in ("fluency", "prosody"))
-    full, features_only = Scorer(threads=1), Scorer("en-1-features")
+    full, features_only = Scorer(threads=1), Scorer("en-2-features")
     fast = Scorer(threads=1, fast=True)
     prompts = [recording.text for recording in fluency.recordings]
 

@@ -44,7 +44,7 @@ def main() -> None:
     panel = one_to_five(split_ratings(args.test))
     means = dict(zip(panel.ids, panel_mean(panel), strict=True))
     rows = []
-    for start in ("scratch", "en-1"):
+    for start in ("scratch", "en-2"):
         with tempfile.TemporaryDirectory() as folder:
             train(corpus, ratings, folder, TrainingOptions(start=start))
             scorer = Scorer(folder)

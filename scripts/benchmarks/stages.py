@@ -1,6 +1,8 @@
 """The share of scoring's time that each stage takes, on one core, with the models loaded.
 
 python -m scripts.benchmarks.stages SPEECHOCEAN/test/recordings.csv [--clips 100]
+
+A doubtful sound that Whisper judges counts for speech activity, and again for the encoder and the decoder.
 """
 
 import argparse
@@ -8,7 +10,8 @@ import cProfile
 import pstats
 
 from fluentia import Scorer
-from fluentia.acoustic.activity.energy import find_speech
+from fluentia.acoustic.activity.detector import detect_speech
+from fluentia.acoustic.voices import VoiceFinder
 from fluentia.acoustic.whisper.decoder import Decoder
 from fluentia.acoustic.whisper.encoder import Encoder
 from fluentia.acoustic.whisper.word_times import place_words
@@ -20,12 +23,13 @@ from scripts.speechocean import spread_sample
 
 STAGES = {
     "decoding the file": load_audio,
-    "speech activity": find_speech,
+    "speech activity": detect_speech,
+    "voices": VoiceFinder.find,
     "encoder": Encoder.encode,
     "coarse pass": Encoder.encode_coarsely,
     "decoder": Decoder.decode,
     "word times": place_words,
-    "clauses": Punctuator.marks,
+    "clauses": Punctuator.probabilities,
     "network": predict_scores,
 }
 
@@ -49,8 +53,8 @@ def main() -> None:
             with_callees_s.get(cProfile.label(stage.__code__), 0) / stats.total_tt
             for stage in STAGES.values()
         ]
-        rows.append([name, *(f"{share:.0%}" for share in (*shares, 1 - sum(shares)))])
-    show(f"{len(paths)} clips", ["", *STAGES, "the rest"], rows)
+        rows.append([name, *(f"{share:.0%}" for share in shares)])
+    show(f"{len(paths)} clips", ["", *STAGES], rows)
 
 
 if __name__ == "__main__":

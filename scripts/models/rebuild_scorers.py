@@ -2,7 +2,8 @@
 
     python -m scripts.models.rebuild_scorers SPEECHOCEAN/train
 
-The first run takes about 40 minutes on two cores. Features are cached, so a later one takes a few.
+The first run takes about 50 minutes on two cores. Features are cached, so a later one takes a few. `en-1` and
+`en-1-features` are never rebuilt, since they must keep their scores.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from scripts.common import CHECKOUT
 from scripts.speechocean import corpus_source, ratings_file
 
 NOTES = Path(__file__).with_name("scorer_notes.md")
-MODELS = {"en-1": [], "en-1-features": ["--features-only"]}
+MODELS = {"en-2": [], "en-2-features": ["--features-only"]}
 # The experts gave whole points, so a band starts half a point under its lowest.
 RUBRIC = (
     "7.5=fluent (nearest band: 8-10)",
@@ -32,6 +33,7 @@ def main() -> None:
         arguments = [
             *("train", corpus_source(folder), "--ratings", ratings_file(folder, "fluency")),
             *("--prosody", ratings_file(folder, "prosody"), "--scale", "0-10", "--method", "factorize"),
+            *("--speaker", "all"),  # each recording is known to hold one voice
             *("--start", "scratch", "--folds", "10", "--about", NOTES, *options),
             *(f"--band={band}" for band in RUBRIC),
             *("-o", CHECKOUT / "models" / name, "--overwrite"),

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from fluentia.raters import consensus, read_ratings
     from fluentia.scoring.assessment import Assessment, ScoredStretch
     from fluentia.scoring.scorer import Scorer
+    from fluentia.scoring.voices import Voice
     from fluentia.text.reading import ExtraWord, PromptWord, Reading
     from fluentia.text.understanding import Slot
     from fluentia.text_models.intents import IntentModel
@@ -47,6 +48,7 @@ _MODULES = {
     "Slot": "text.understanding",
     "Span": "features.timeline",
     "TrainingOptions": "training.options",
+    "Voice": "scoring.voices",
     "Word": "features.timeline",
     "consensus": "raters",
     "evaluate": "evaluation.run",
@@ -78,6 +80,7 @@ __all__ = [
     "Span",
     "TrainingOptions",
     "UsageError",
+    "Voice",
     "Word",
     "__version__",
     "consensus",

@@ -14,6 +14,7 @@ import re
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,10 +55,16 @@ class _Format(NamedTuple):
 class Exports:
     """Writes to the folders that are given, and does nothing if neither is. Threads may share it."""
 
-    def __init__(self, *, textgrid_dir: StrPath | None = None, html_dir: StrPath | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        textgrid_dir: StrPath | None = None,
+        html_dir: StrPath | None = None,
+        channel: int | None = None,
+    ) -> None:
         # Some readers of TextGrids count lines, so the seal shares one that they all skip.
         grid = _Format(".TextGrid", "item []:", "! {}", lambda assessment, _: textgrid(assessment))
-        report = _Format(".html", "<!doctype html>", "<!-- {} -->", _report)
+        report = _Format(".html", "<!doctype html>", "<!-- {} -->", partial(_report, channel=channel))
         wanted = [(textgrid_dir, grid), (html_dir, report)]
         self._outputs = [(_made_folder(folder), form) for folder, form in wanted if folder is not None]
         self._placing = threading.Lock()
@@ -117,10 +124,10 @@ def _made_folder(folder: StrPath) -> Path:
     return Path(folder)
 
 
-def _report(assessment: Mapping[str, Any], source: Source) -> str:
+def _report(assessment: Mapping[str, Any], source: Source, *, channel: int | None) -> str:
     if isinstance(source, bytes) or os.path.isfile(source):  # a pipe would never answer a second time
         with suppress(AudioError):
-            return assessment_report(assessment, load_audio(source).samples)
+            return assessment_report(assessment, load_audio(source, channel=channel).samples)
     _warn(f"{assessment['file']} cannot be read again, so its report has no sound")
     return assessment_report(assessment, None)
 

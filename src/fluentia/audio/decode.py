@@ -15,6 +15,7 @@ from fluentia.audio.limits import MAX_DURATION_S, check_duration
 from fluentia.audio.media import Track
 from fluentia.audio.peaks import Blocks, ClippingMeter, SpikeMeter, in_range, without_spikes
 from fluentia.audio.sources import FileSource, array_blocks, open_source
+from fluentia.core.wording import counted
 from fluentia.errors import AudioError, UsageError
 
 
@@ -23,6 +24,7 @@ class Audio:
     samples: Samples
     clipped_s: float = 0.0  # time spent at the recording's ceiling, measured before resampling blurs it
     damaged: bool = False  # some of the file is missing or could not be decoded
+    channel: int | None = None  # None for a mix of all
 
     @property
     def duration_s(self) -> float:
@@ -39,34 +41,52 @@ def check_file(source: FileSource, *, max_duration_s: float = MAX_DURATION_S) ->
 
 
 def load_audio(
-    source: AudioSource, *, sample_rate: int | None = None, max_duration_s: float = MAX_DURATION_S
+    source: AudioSource,
+    *,
+    sample_rate: int | None = None,
+    max_duration_s: float = MAX_DURATION_S,
+    channel: int | None = None,
 ) -> Audio:
-    """Decode a path, bytes or a file object by its content, or take an array with its `sample_rate`."""
+    """Decode a path, bytes or a file object by its content, or take an array with its `sample_rate`.
+
+    `channel`, from 1, takes that one alone. Otherwise they are mixed.
+    """
     if isinstance(source, list | tuple) or hasattr(source, "__array__"):
-        return _decode(lambda: array_blocks(cast(ArrayLike, source), sample_rate, max_duration_s))
+        return _decode(lambda: array_blocks(cast(ArrayLike, source), sample_rate, max_duration_s), channel)
     if sample_rate is not None:
         raise UsageError("sample_rate goes with an array of samples; a file states its own rate")
     if isinstance(source, Audio):  # decoded already, perhaps under a stricter limit
         check_duration(source.duration_s, max_duration_s)
+        if channel not in (None, source.channel):
+            raise UsageError("a channel is chosen as a recording is decoded, and this one is decoded already")
         return source
     with open_source(source) as file:
         track = Track(file, max_duration_s)
         try:
-            audio = _decode(track.blocks)
+            audio = _decode(track.blocks, channel)
         except av.FFmpegError as error:
             raise AudioError(f"cannot decode the file: its audio is damaged ({error.strerror})") from error
     samples, lost = track.timeline.with_silence(audio.samples, max_duration_s)
     return replace(audio, samples=samples, damaged=track.damaged or lost)
 
 
-def _decode(read: Callable[[], Blocks]) -> Audio:
+def _decode(read: Callable[[], Blocks], channel: int | None) -> Audio:
     """Only the whole recording shows which samples are wild, so one that has any is read a second time."""
     meter = SpikeMeter()
-    audio = _to_mono_16k(meter.watch(in_range(read())))
-    if meter.ceiling is None:
-        return audio
-    del audio
-    return _to_mono_16k(without_spikes(in_range(read()), meter.ceiling))
+    audio = _to_mono_16k(meter.watch(in_range(_one_channel(read(), channel))))
+    if meter.ceiling is not None:
+        del audio
+        audio = _to_mono_16k(without_spikes(in_range(_one_channel(read(), channel)), meter.ceiling))
+    return replace(audio, channel=channel)
+
+
+def _one_channel(blocks: Blocks, channel: int | None) -> Blocks:
+    for block, rate in blocks:
+        if channel is not None and not 1 <= channel <= len(block):
+            raise AudioError(
+                f"there is no channel {channel}: the recording has {counted(len(block), 'channel')}"
+            )
+        yield (block if channel is None else block[channel - 1 : channel]), rate
 
 
 def _to_mono_16k(blocks: Blocks) -> Audio:

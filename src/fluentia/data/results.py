@@ -37,6 +37,9 @@ COLUMNS: Columns = {
     "intent_confidence": float,
     "slots": str,
     "version": str,
+    "flags": str,
+    "voice_count": int,
+    "scored_voice": str,
 }
 
 Writer = Callable[[Path, Columns, Iterable[Record]], None]
@@ -62,6 +65,10 @@ def flat_row(record: Record) -> Record:
     for name in ("interval", "scale"):
         row[f"{name}_low"], row[f"{name}_high"] = record[name] or (None, None)
     row["warnings"] = " | ".join(record["warnings"]) or None
+    row["flags"] = " ".join(record["flags"]) or None
+    scored = [str(voice["voice"]) for voice in record["voices"] if voice["scored"]]
+    row["voice_count"] = len(record["voices"]) or None
+    row["scored_voice"] = "all" if scored[1:] else next(iter(scored), None)
     row["transcript"] = record["transcript"] or None
     row["slots"] = json.dumps(record["slots"], ensure_ascii=False) if record["slots"] else None
     return row

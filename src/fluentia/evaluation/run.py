@@ -164,7 +164,8 @@ def evaluate(
     scorer = (
         model if isinstance(model, Scorer) else Scorer(model, language=language, device=device, threads=1)
     )
-    output = aspect.lower() if aspect.lower() in scorer.model.outputs else MAIN_OUTPUT
+    output = {"prosodic": "prosody"}.get(aspect.lower(), aspect.lower())  # speechocean762's name for it
+    output = output if output in scorer.model.outputs else MAIN_OUTPUT
     is_main = output == MAIN_OUTPUT
     predictions = []
     for prediction in map_on_cores(

@@ -32,7 +32,9 @@ def measure(timeline: Timeline) -> dict[str, float]:
     minutes = duration_s / 60
     pauses_s = [pause.duration_s for pause in timeline.pauses]
     phonation_s = timeline.speech_s
-    run_count = 1 + sum(pause.end_s < timeline.end_s for pause in timeline.pauses)
+    run_count = (
+        1 + len(timeline.interruptions) + sum(pause.end_s < timeline.end_s for pause in timeline.pauses)
+    )
     spoken = [part for word in timeline.words for part in spoken_words(word.text, timeline.language)]
     syllable_count = sum(count_syllables(word, timeline.language) for word in spoken)
     repetition_count = len(find_repetitions(spoken, timeline.language))

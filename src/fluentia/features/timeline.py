@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Literal
 
 import numpy as np
@@ -52,9 +52,15 @@ class Timeline(Span):
     language: str = "en"
     sentence_ends: frozenset[Word] = frozenset()  # the words after which a speaker may breathe
     nuclei_s: tuple[float, ...] = ()  # the syllables that the signal shows
-    # For each 10 ms from `start_s`; NaN where there is no voice.
+    # For each 10 ms of the learner's time; NaN where there is no voice.
     pitch_hz: Floats = field(default_factory=lambda: np.zeros(0, np.float32), compare=False, repr=False)
     transcribed: bool = True  # else there was speech, but no word was written
+    interruptions: tuple[Span, ...] = ()  # other voices' turns, each with the gaps around it
+
+    @property
+    def duration_s(self) -> float:
+        """The time that was the learner's."""
+        return round(self.end_s - self.start_s - sum(span.duration_s for span in self.interruptions), 3)
 
     @property
     def speech_s(self) -> float:
@@ -77,7 +83,7 @@ class Timeline(Span):
 
 
 def joined(parts: Sequence[Timeline]) -> Timeline:
-    """One timeline from several that follow each other."""
+    """One timeline from several that follow each other. Any time between two was another voice's."""
     return replace(
         parts[0],
         end_s=parts[-1].end_s,
@@ -87,4 +93,5 @@ def joined(parts: Sequence[Timeline]) -> Timeline:
         sentence_ends=frozenset(chain.from_iterable(part.sentence_ends for part in parts)),
         nuclei_s=tuple(chain.from_iterable(part.nuclei_s for part in parts)),
         pitch_hz=np.concatenate([part.pitch_hz for part in parts]),
+        interruptions=tuple(Span(a.end_s, b.start_s) for a, b in pairwise(parts) if b.start_s > a.end_s),
     )

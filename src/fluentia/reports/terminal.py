@@ -26,10 +26,12 @@ def describe(assessment: Assessment, *, width: int = 100) -> str:
 
 
 def marked_transcript(assessment: Assessment) -> str:
-    """The words, with each pause's length and each filler in its place."""
+    """The words, with each pause's length, each filler and each turn of another voice in its place."""
     parts: list[tuple[Span, str]] = [(word, word.text) for word in assessment.words]
     parts += [(pause, f"[{pause.duration_s:.1f}s]") for pause in assessment.pauses]
     parts += [(filler, "(uh)") for filler in assessment.fillers]
+    others = [voice for voice in assessment.voices if not voice.scored]
+    parts += [(turn, f"[voice {voice.voice}]") for voice in others for turn in voice.turns]
     space = "" if assessment.language in WRITTEN_WITHOUT_SPACES else " "
     return space.join(text for _, text in sorted(parts, key=lambda part: part[0].start_s))
 
@@ -44,6 +46,9 @@ def _rows(assessment: Assessment) -> Iterator[tuple[str, str]]:
     yield "", f"A panel of raters would most likely give {low:.1f} to {high:.1f} (90% interval)."
     for warning in assessment.warnings:
         yield "Warning", warning
+    for index, voice in enumerate(assessment.voices if assessment.voices[1:] else ()):
+        turns = listing([f"{clock(turn.start_s)} to {clock(turn.end_s)}" for turn in voice.turns], limit=6)
+        yield "" if index else "Voices", f"{voice.voice}{' (scored)' if voice.scored else ''}: {turns}"
     for name, value in list(assessment.outputs.items())[1:]:
         yield name.replace("_", " ").capitalize(), f"{value:.1f}"
     yield "Rate", f"{_rate(assessment)}, over {features['duration_s']:.1f} s"

@@ -10,6 +10,7 @@ from fluentia.core.version import __version__
 from fluentia.errors import DataError
 from fluentia.features.feedback import Feedback
 from fluentia.features.timeline import Filler, Pause, Span, Word
+from fluentia.scoring.voices import Voice
 from fluentia.text.reading import Reading
 from fluentia.text.understanding import Slot
 
@@ -54,6 +55,8 @@ class Assessment:
     slots: tuple[Slot, ...] = ()
     version: str = __version__
     outputs: Mapping[str, float] = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
+    voices: tuple[Voice, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values: exactly what `fluentia score --json` prints."""

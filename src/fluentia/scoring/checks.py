@@ -1,10 +1,12 @@
 """Reasons to trust a score less than its interval says: pure functions of a timeline and its conditions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from fluentia.core.wording import clock
 from fluentia.features.measures import measure
 from fluentia.features.timeline import Timeline
+from fluentia.scoring.voices import Voice
 from fluentia.text.reading import Reading
 
 _CLIPPED_SHARE = 0.02  # of the time spent speaking
@@ -26,6 +28,8 @@ class Conditions:
     other_sound_s: float = 0
     clipped_s: float = 0
     damaged: bool = False
+    voices: Sequence[Voice] = ()
+    may_hide_a_voice: bool = False
 
 
 def interval_widening(timeline: Timeline, conditions: Conditions) -> float:
@@ -41,6 +45,13 @@ def warnings_for(timeline: Timeline, conditions: Conditions, reading: Reading | 
         yield (
             f"This model's score and interval are validated for {validated} only. For '{language}', use the "
             "measures, or make a model from your own raters' scores with `fluentia train`."
+        )
+    if conditions.voices[1:]:
+        yield _about_voices(conditions.voices)
+    elif conditions.may_hide_a_voice:
+        yield (
+            "There may be a second voice. All the speech was scored as the learner's: "
+            "if someone else speaks, choose the learner's part with --from and --to."
         )
     if conditions.damaged:
         yield "Part of the file is damaged and was skipped, so words and pauses may be missing."
@@ -74,3 +85,19 @@ def warnings_for(timeline: Timeline, conditions: Conditions, reading: Reading | 
             f"The reading is incomplete: {reading.completeness:.0%} of the prompt was heard. "
             "The score is for that part."
         )
+
+
+def flags_for(conditions: Conditions) -> tuple[str, ...]:
+    """For programs. Each has a warning that says the same to people."""
+    return ("second_voice",) if conditions.voices[1:] else ()
+
+
+def _about_voices(voices: Sequence[Voice]) -> str:
+    scored, *more = (voice for voice in voices if voice.scored)
+    if more:
+        return f"There are {len(voices)} voices, scored together. For a mark, score one voice (--speaker)."
+    return (
+        f"There are {len(voices)} voices. The score is for voice {scored.voice}, which starts at "
+        f"{clock(scored.turns[0].start_s)} and speaks for {scored.speech_s:.0f} s. "
+        "If that is not the learner, score another voice (--speaker)."
+    )

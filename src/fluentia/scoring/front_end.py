@@ -1,17 +1,20 @@
 """Running a model's extractors on a recording. Scoring and training both go through here."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fluentia.acoustic.activity.segments import Segment
 from fluentia.acoustic.whisper.backends import Backend
-from fluentia.audio import Floats, Samples
+from fluentia.audio import SAMPLE_RATE, Floats, Samples
 from fluentia.core.threads import map_on_cores
+from fluentia.errors import AudioError
 from fluentia.features.timeline import Span, Timeline
 from fluentia.scoring.extractors import FrontEndSettings, Task
 from fluentia.scoring.extractors.definition import RESOURCES, Extractor, NoSpeechError, Resegment
+from fluentia.scoring.extractors.timeline import recording_clock
 from fluentia.scoring.heads import SpeechDomain, segment_weights
+from fluentia.scoring.voices import Voice, candidates, list_voices, marked, too_few
 
 _ALWAYS_NEEDED = ("activity", "segments", "timeline", "measures")
 
@@ -30,6 +33,8 @@ class Analysis:
     segments: tuple[SegmentInputs, ...]
     snr_db: float
     other_sound_s: float  # loud enough to be speech, but was not
+    voices: tuple[Voice, ...] = ()  # none from a model that does not tell them apart
+    may_hide_a_voice: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,13 +77,46 @@ class FrontEnd:
             name for name in (*asked, *self._summaries, *self._added_features) if name in per_segment
         ]
 
-    def analyse(self, samples: Samples, task: Task) -> Analysis | NoSpeech:
-        recording: dict[str, Any] = self._given | {"samples": samples, "task": task}
+    def analyse(
+        self, samples: Samples, task: Task, *, every_voice: bool = False
+    ) -> list[Analysis] | NoSpeech:
+        """An analysis of the voice that the task asks for, or else of the one that speaks most.
+
+        With `every_voice`, those of the others follow, so that a prompt can choose among them later.
+        """
+        recording: dict[str, Any] = self._given | {"samples": _excerpt(samples, task), "task": task}
         try:
-            self._run_segments(recording)
-            timeline, measures = (self._result(name, recording) for name in ("timeline", "measures"))
+            voices, doubtful = self._voices(recording)
         except NoSpeechError as error:
             return NoSpeech(f"no speech: {error}")
+        analyses, reasons = [], []
+        for number in candidates(voices, task.speaker):
+            try:
+                analysis = self._analyse(recording | {"voice": number if voices[1:] else None})
+            except NoSpeechError as error:
+                reasons.append(f"no speech: {error}")
+                voices = tuple(voice for voice in voices if voice.voice != number)  # it was some other sound
+                continue
+            analyses.append((number, analysis))
+            if not every_voice:
+                break
+        if not analyses:
+            return NoSpeech(reasons[0] if reasons else too_few(voices, task.speaker))
+        return [
+            replace(one, voices=marked(voices, number), may_hide_a_voice=doubtful) for number, one in analyses
+        ]
+
+    def _voices(self, recording: dict[str, Any]) -> tuple[tuple[Voice, ...], bool]:
+        if "voices" not in self._extractors:
+            return (), False
+        found = self._result("voices", recording)
+        return list_voices(
+            found.labels, recording_clock(recording["detection"], recording["task"])
+        ), found.doubtful
+
+    def _analyse(self, recording: dict[str, Any]) -> Analysis:
+        self._run_segments(recording)
+        timeline, measures = (self._result(name, recording) for name in ("timeline", "measures"))
         segments = []
         for (index, part), features in zip(timeline.by_segment.items(), measures.by_segment, strict=True):
             for name in self._added_features:
@@ -130,3 +168,12 @@ class FrontEnd:
         done = map_on_cores(run, recording["segments"], threads=self._segments_at_once)
         segments = [kept for parts in done for kept in parts]
         recording |= {name: [kept[name] for kept in segments] for name in self._kept}
+
+
+def _excerpt(samples: Samples, task: Task) -> Samples:
+    start, end = (None if at_s is None else round(at_s * SAMPLE_RATE) for at_s in (task.from_s, task.to_s))
+    if start and start >= len(samples):
+        raise AudioError(
+            f"there is nothing from {task.from_s:g} s on: it lasts {len(samples) / SAMPLE_RATE:.1f} s"
+        )
+    return samples[start:end]

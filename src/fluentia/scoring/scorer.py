@@ -1,8 +1,11 @@
 """The one way from a recording to its Assessment."""
 
+import math
 import os
 import threading
 from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
 
 from fluentia.acoustic.whisper.backends import pick_backend
 from fluentia.audio.decode import AudioSource, load_audio
@@ -10,14 +13,39 @@ from fluentia.core.files import StrPath
 from fluentia.errors import AudioError, UsageError
 from fluentia.features.feedback import give_feedback
 from fluentia.features.measures import clause_measures
+from fluentia.features.timeline import Timeline
 from fluentia.scoring.assessment import Assessment
-from fluentia.scoring.checks import Conditions, interval_widening, warnings_for
+from fluentia.scoring.checks import Conditions, flags_for, interval_widening, warnings_for
 from fluentia.scoring.extractors import FrontEndSettings, Task
+from fluentia.scoring.extractors.definition import Speaker
 from fluentia.scoring.front_end import Analysis, FrontEnd, NoSpeech
 from fluentia.scoring.model import MAIN_OUTPUT, Model, load_model
 from fluentia.scoring.outputs import predict_scores
+from fluentia.scoring.voices import parse_speaker, reader_among
 from fluentia.text.languages import WRITTEN_WITHOUT_SPACES, language_code
-from fluentia.text.reading import check_prompt, compare_reading, prompt_clause_ends
+from fluentia.text.reading import Reading, check_prompt, compare_reading, prompt_clause_ends
+
+_LATEST_S = 1_000_000
+_DETECTION = {"detection", "voices"}  # a head can do without these: they only say where to listen
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Whom and what to score."""
+
+    speaker: Speaker = "main"
+    channel: int | None = None
+    from_s: float | None = None
+    to_s: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.channel is not None and not (isinstance(self.channel, Integral) and self.channel >= 1):
+            raise UsageError(f"expected a channel's number from 1, received {self.channel!r}")
+        for at_s in (self.from_s, self.to_s):
+            if at_s is not None and not (isinstance(at_s, Real) and 0 <= at_s <= _LATEST_S):
+                raise UsageError(f"expected a time from 0 to {_LATEST_S:,} seconds, received {at_s!r}")
+        if self.to_s is not None and self.to_s <= (self.from_s or 0):
+            raise UsageError(f"the part to score ends at {self.to_s:g} s, which is not after its start")
 
 
 @dataclass(frozen=True)
@@ -27,7 +55,7 @@ class AnalysedRecording:
     file: str | None
     task: Task
     settings: FrontEndSettings
-    analysis: Analysis | NoSpeech
+    analyses: list[Analysis] | NoSpeech  # one for each voice that may be the learner's
     clipped_s: float
     damaged: bool
     audio_s: float
@@ -39,6 +67,9 @@ class Scorer:
     `model` is a model folder, or the name of a shipped model. `language` is the language spoken, by default
     the model's. `threads` caps the cores that one call uses. A `fast` scorer writes no transcript. `intents`
     is the folder of an intent model. The recogniser loads at the first recording.
+
+    `speaker` ("main", "all" or a voice's number), `channel` (from 1), `from_s` and `to_s` say whom and what
+    to score. Each call may give its own instead.
     """
 
     def __init__(
@@ -51,6 +82,10 @@ class Scorer:
         fast: bool = False,
         intents: StrPath | None = None,
         backend: str = "auto",
+        speaker: str | int = "main",
+        channel: int | None = None,
+        from_s: float | None = None,
+        to_s: float | None = None,
     ) -> None:
         if fast and intents is not None:
             raise UsageError("intents need the words, and fast scoring writes none. Leave out one of the two")
@@ -59,6 +94,7 @@ class Scorer:
         self.language = self.model.front_end.language if language is None else language_code(language)
         self.fast = fast
         self.active_model = _fast_head(self.model) if fast else self.model
+        self.selection = self._checked(Selection(parse_speaker(speaker), channel, from_s, to_s))
         self._front_ends: dict[str, FrontEnd] = {}
         self._loading = threading.Lock()
         self.intents = None
@@ -79,12 +115,18 @@ class Scorer:
         *,
         text: str | None = None,
         language: str | None = None,
+        speaker: str | int | None = None,
+        channel: int | None = None,
+        from_s: float | None = None,
+        to_s: float | None = None,
     ) -> Assessment:
         """Score a path, bytes, a binary file object, or an array with its `sample_rate`.
 
         `text` is the prompt, if one was read aloud. Raises AudioError if the recording cannot be read.
         """
-        return self.assess(self.listen(audio, sample_rate, language=language, text=text), text=text)
+        selection = self.select(speaker=speaker, channel=channel, from_s=from_s, to_s=to_s)
+        heard = self._listen(audio, sample_rate, language, text, selection, every_voice=text is not None)
+        return self.assess(heard, text=text)
 
     def listen(
         self,
@@ -93,30 +135,40 @@ class Scorer:
         *,
         language: str | None = None,
         text: str | None = None,
+        speaker: str | int | None = None,
+        channel: int | None = None,
+        from_s: float | None = None,
+        to_s: float | None = None,
     ) -> AnalysedRecording:
         """The slow half of `score`. Its result can be assessed again, with another prompt or model."""
-        task = Task(language_code(language or self.language), text)
-        if text is not None:  # before the slow part
-            self._refuse_prompt_if_fast()
-            check_prompt(text, language=task.language)
-        decoded = load_audio(audio, sample_rate=sample_rate)
-        return AnalysedRecording(
-            _name_of(audio),
-            task,
-            self.active_model.front_end,
-            self._front_end(task.language).analyse(decoded.samples, task),
-            decoded.clipped_s,
-            decoded.damaged,
-            decoded.duration_s,
-        )
+        selection = self.select(speaker=speaker, channel=channel, from_s=from_s, to_s=to_s)
+        return self._listen(audio, sample_rate, language, text, selection, every_voice=not self.fast)
+
+    def select(
+        self,
+        *,
+        speaker: str | int | None = None,
+        channel: int | None = None,
+        from_s: float | None = None,
+        to_s: float | None = None,
+    ) -> Selection:
+        """The scorer's own selection, with these changes. Raises UsageError if it cannot work."""
+        given = {"channel": channel, "from_s": from_s, "to_s": to_s}
+        changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        if speaker is not None:
+            changes["speaker"] = parse_speaker(speaker)
+        return self._checked(replace(self.selection, **changes))
 
     def assess(self, heard: AnalysedRecording, *, text: str | None = None) -> Assessment:
         """The quick half of `score`."""
         self._check_fit(heard, text)
         blank = replace(self.blank(heard.file), language=heard.task.language, audio_s=round(heard.audio_s, 3))
-        if isinstance(heard.analysis, NoSpeech):
-            return replace(blank, status="unscorable", reason=heard.analysis.reason)
-        assessment = _scored(blank, self.active_model, heard, heard.analysis, text)
+        if isinstance(heard.analyses, NoSpeech):
+            return replace(blank, status="unscorable", reason=heard.analyses.reason)
+        assessment = _scored(blank, self.active_model, heard, heard.analyses, text)
+        if not self.active_model.front_end.extractors.items() <= heard.settings.extractors.items():
+            warning = "Another model analysed the recording, so the score may differ from this model's own."
+            assessment = replace(assessment, warnings=(*assessment.warnings, warning))
         if self.intents is None:
             return assessment
         if assessment.language != "en":
@@ -138,10 +190,43 @@ class Scorer:
         """An assessment with the status `error`, and no reason yet."""
         return Assessment(file, "error", self.model.name, self.model.scale, self.language, fast=self.fast)
 
+    def _listen(
+        self,
+        audio: AudioSource,
+        sample_rate: int | None,
+        language: str | None,
+        text: str | None,
+        selection: Selection,
+        *,
+        every_voice: bool,
+    ) -> AnalysedRecording:
+        language = language_code(language or self.language)
+        if text is not None:  # before the slow part
+            self._refuse_prompt_if_fast()
+            check_prompt(text, language=language)
+        task = Task(language, text, selection.speaker, selection.from_s, selection.to_s)
+        decoded = load_audio(audio, sample_rate=sample_rate, channel=selection.channel)
+        analyses = self._front_end(language).analyse(decoded.samples, task, every_voice=every_voice)
+        # Clipping is known for the whole recording only, so a part gets its share.
+        scored_s = min(task.to_s or math.inf, decoded.duration_s) - (task.from_s or 0)
+        clipped_s = decoded.clipped_s and decoded.clipped_s * (scored_s / decoded.duration_s)
+        settings = self.active_model.front_end
+        return AnalysedRecording(
+            _name_of(audio), task, settings, analyses, clipped_s, decoded.damaged, decoded.duration_s
+        )
+
+    def _checked(self, selection: Selection) -> Selection:
+        if isinstance(selection.speaker, int) and "voices" not in self.active_model.front_end.extractors:
+            raise UsageError(
+                f"{self.model.name} does not tell voices apart. Use the default model, or --from and --to"
+            )
+        return selection
+
     def _check_fit(self, heard: AnalysedRecording, text: str | None) -> None:
         needed, made = self.active_model.front_end, heard.settings
         same_encoder = needed.asr == made.asr and needed.layers in ((), made.layers)
-        if not (same_encoder and needed.extractors.items() <= made.extractors.items()):
+        same_steps = needed.extractors.keys() - _DETECTION <= made.extractors.keys()
+        if not (same_encoder and same_steps):
             raise UsageError(f"{self.model.name} needs its own recogniser's output: call its own `listen`")
         if text != heard.task.prompt and any(one.reads_prompt for one in needed.listed()):
             raise UsageError(f"{self.model.name} needs the prompt as it listens: give `listen` the same text")
@@ -167,21 +252,29 @@ class Scorer:
 
 
 def _scored(
-    blank: Assessment, model: Model, recording: AnalysedRecording, analysis: Analysis, prompt: str | None
+    blank: Assessment,
+    model: Model,
+    recording: AnalysedRecording,
+    analyses: list[Analysis],
+    prompt: str | None,
 ) -> Assessment:
-    timeline, features, reading = analysis.timeline, analysis.features, None
-    said = [word.text for word in timeline.words]
+    analysis, reading = analyses[0], None
     if prompt is not None:
-        reading = compare_reading(prompt, said, duration_s=timeline.duration_s, language=timeline.language)
-        if clause_ends := prompt_clause_ends(prompt, reading):
-            timeline = timeline.with_positions(clause_ends)
-            features = features | clause_measures(timeline)
+        readings = [_reading(prompt, one.timeline) for one in analyses]
+        reader = reader_among(readings)
+        analysis, reading = analyses[reader], readings[reader]
+    timeline, features = analysis.timeline, analysis.features
+    if prompt and reading and (clause_ends := prompt_clause_ends(prompt, reading)):
+        timeline = timeline.with_positions(clause_ends)
+        features = features | clause_measures(timeline)
     conditions = Conditions(
         model.front_end.language,
         analysis.snr_db,
         analysis.other_sound_s,
         recording.clipped_s,
         recording.damaged,
+        analysis.voices,
+        analysis.may_hide_a_voice,
     )
     # What was learnt from one language's speakers says nothing of another's.
     own_language = timeline.language == model.front_end.language
@@ -198,7 +291,9 @@ def _scored(
         outputs=scores.outputs,
         prosody=scores.outputs.get("prosody"),
         features={name: round(value, 3) for name, value in features.items()},
-        transcript=("" if timeline.language in WRITTEN_WITHOUT_SPACES else " ").join(said),
+        transcript=("" if timeline.language in WRITTEN_WITHOUT_SPACES else " ").join(
+            word.text for word in timeline.words
+        ),
         words=tuple(replace(word, confidence=round(word.confidence, 3)) for word in timeline.words),
         pauses=timeline.pauses,
         fillers=timeline.fillers,
@@ -207,7 +302,14 @@ def _scored(
         contributions=scores.contributions,
         reading=reading,
         warnings=tuple(warnings_for(timeline, conditions, reading)),
+        flags=flags_for(conditions),
+        voices=analysis.voices,
     )
+
+
+def _reading(prompt: str, timeline: Timeline) -> Reading:
+    said = [word.text for word in timeline.words]
+    return compare_reading(prompt, said, duration_s=timeline.duration_s, language=timeline.language)
 
 
 def _fast_head(model: Model) -> Model:

@@ -28,6 +28,7 @@ ExtraStatus = Literal["inserted", "repeated"]
 
 _MARKS = ",.;:?!…()—–。、，；：？！،؛؟।"  # noqa: RUF001
 _CLOSING = re.compile(rf"(?:[{_MARKS}]|\s-|--)\W*$")
+_ABBREVIATION = re.compile(r"(?i)\W*((\w\.){2,}|[^\WIA]\.|(etc|jr|sr|mt|ave|inc|ltd|co|approx|sra|hr|fr)\.)")
 _TITLE = re.compile(r"(?i)\W*(mr|mrs|ms|dr|prof|st|mme|mlle|e\.g|i\.e|vs)\.")
 
 
@@ -228,6 +229,16 @@ def prompt_clause_ends(prompt: str, reading: Reading) -> dict[int, bool]:
     return {extra.heard_index: False for extra in reading.extra_words if extra.status == "repeated"} | ends
 
 
+def is_title(word: str) -> bool:
+    """Such as "Mr.", which never ends a sentence."""
+    return bool(_TITLE.fullmatch(word))
+
+
+def is_abbreviation(word: str) -> bool:
+    """Its full stop is part of its spelling, so a sentence may go on after it."""
+    return is_title(word) or bool(_ABBREVIATION.fullmatch(word))
+
+
 def _closing_words(prompt: str, words: list[str]) -> list[bool]:
     """A mark may stand apart from its word, as in French, or open the next one, as a bracket does."""
     starts, position = [], 0
@@ -236,8 +247,6 @@ def _closing_words(prompt: str, words: list[str]) -> list[bool]:
         position = starts[-1] + len(word)
     closes = []
     for word, (start, end) in zip(words, pairwise([*starts, len(prompt)]), strict=True):
-        is_title = bool(_TITLE.fullmatch(word)) and end < len(prompt)
-        closes.append(
-            prompt.startswith("(", end) or bool(_CLOSING.search(prompt[start:end]) and not is_title)
-        )
+        runs_on = is_title(word) and end < len(prompt)
+        closes.append(prompt.startswith("(", end) or bool(_CLOSING.search(prompt[start:end]) and not runs_on))
     return closes

@@ -21,6 +21,7 @@ from fluentia.data.recording import Recording
 from fluentia.errors import AudioError, DataError, ModelError
 from fluentia.features.measures import without_words
 from fluentia.scoring.extractors import FrontEndSettings, Task
+from fluentia.scoring.extractors.definition import Speaker
 from fluentia.scoring.front_end import Analysis, FrontEnd, NoSpeech
 from fluentia.training.augmentation.views import View, plan_views, render, view_key
 
@@ -51,11 +52,20 @@ class ExampleCache:
     """Runs the front end on the views that it has not seen, with a thread a core."""
 
     def __init__(
-        self, settings: FrontEndSettings, *, folder: Path | None = None, seed: int = 0, progress: bool = False
+        self,
+        settings: FrontEndSettings,
+        *,
+        folder: Path | None = None,
+        speaker: Speaker = "main",
+        seed: int = 0,
+        progress: bool = False,
     ) -> None:
-        self._settings = replace(settings, extractors={**settings.extractors, "coarse_summary": 1})
-        self._seed, self._progress = seed, progress
-        identity = json.dumps([asdict(self._settings), converted_folder(settings.asr).name])
+        self._settings = replace(
+            settings,
+            extractors={**settings.extractors, **settings.swapped(summary="coarse_summary").extractors},
+        )
+        self._speaker, self._seed, self._progress = speaker, seed, progress
+        identity = json.dumps([asdict(self._settings), converted_folder(settings.asr).name, speaker])
         name = hashlib.sha256(identity.encode()).hexdigest()[:12]
         self._folder = (folder or cache_dir() / "features") / name
         self._reads_prompt = any(one.reads_prompt for one in settings.listed())
@@ -95,16 +105,19 @@ class ExampleCache:
         """With no prompt unless an extractor reads it, so that editing one costs no new analysis."""
         prompts = [recordings[source].text or "" for source in view.sources]
         return Task(
-            self._settings.language, " ".join(prompts) if self._reads_prompt and all(prompts) else None
+            self._settings.language,
+            " ".join(prompts) if self._reads_prompt and all(prompts) else None,
+            self._speaker,
         )
 
     def _file(self, key: str, task: Task) -> Path:
         prompt = f"-{hashlib.sha256(ascii(task.prompt).encode()).hexdigest()[:12]}" if task.prompt else ""
         return self._folder / key[:2] / f"{key}{prompt}.safetensors"
 
-    def _serialised(self, analysis: Analysis | NoSpeech, least_loss: float) -> bytes:
-        if isinstance(analysis, NoSpeech):
-            return save({}, {"reason": analysis.reason})
+    def _serialised(self, analyses: list[Analysis] | NoSpeech, least_loss: float) -> bytes:
+        if isinstance(analyses, NoSpeech):
+            return save({}, {"reason": analyses.reason})
+        analysis = analyses[0]
         details = {
             "segment_features": [segment.features for segment in analysis.segments],
             "features": analysis.features,

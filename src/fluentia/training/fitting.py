@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from tqdm import tqdm
 
-from fluentia.audio import Floats
+from fluentia.audio import Floats, Mask
 from fluentia.core.self_training import SelfTrained, SelfTraining, self_train
 from fluentia.scoring.heads import FeatureScaling, Head, Network, SpeechDomain, Transform, ceilings
 from fluentia.scoring.model import Model
@@ -124,13 +125,18 @@ def _validated(
     head: Head, scaling: FeatureScaling, examples: Examples, folds: Indexes, by_fold: Sequence[Head]
 ) -> Fitted:
     targets = examples.targets[: len(folds)]
-    ceiling = hesitation_ceiling(
-        [example.features for example in examples.examples[: len(folds)]], targets[:, 0]
-    )
+    features = [example.features for example in examples.examples[: len(folds)]]
+
+    def ceiling_of(chosen: Mask) -> list[tuple[float, float]]:
+        return hesitation_ceiling(list(compress(features, chosen)), targets[chosen, 0])
+
+    ceiling = ceiling_of(folds >= 0)
     scores, spread = np.empty_like(targets), np.empty(len(folds), np.float32)
     for fold, unaware in enumerate(by_fold):
         held_out = np.flatnonzero(folds == fold).tolist()
-        scores[held_out], spread[held_out] = predict(unaware, scaling, ceiling, examples, held_out)
+        # The interval is calibrated on these scores, so the ceiling must not know these speakers either.
+        own_ceiling = ceiling_of(folds != fold) or ceiling
+        scores[held_out], spread[held_out] = predict(unaware, scaling, own_ceiling, examples, held_out)
     return Fitted(head, scaling, ceiling, scores, spread)
 
 

@@ -26,13 +26,15 @@ DEFAULT_COPIES = 3
 DEFAULT_FOLDS = 5
 SMALL_CORPUS = 2000  # recordings; above this, `auto` does not spend the time on a second start
 DEFAULT_EXTRACTORS = {
-    "activity": 1,
+    "detection": 1,
+    "voices": 1,
+    "activity": 2,
     "nuclei": 1,
     "segments": 1,
     "frames": 1,
     "summary": 1,
-    "words": 1,
-    "timeline": 1,
+    "words": 2,
+    "timeline": 2,
     "measures": 1,
 }
 _SUMMARY_LAYERS = 4
@@ -58,6 +60,7 @@ class TrainingOptions:
     unlabelled: StrPath | None = None
     self_training: SelfTraining = DISCRIMINATIVE
     extractors: Mapping[str, int] = field(default_factory=dict, hash=False)
+    speaker: str = "main"
 
 
 def check_options(options: TrainingOptions) -> None:

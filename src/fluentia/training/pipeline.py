@@ -18,6 +18,7 @@ from fluentia.data.corpus import read_corpus
 from fluentia.data.recording import Corpus, Recording
 from fluentia.errors import DataError, UsageError, needs_extra
 from fluentia.scoring.model import MAIN_OUTPUT, SCORER, Model, speaker_hash, to_scale
+from fluentia.scoring.voices import parse_speaker
 from fluentia.text.reading import Reading, compare_reading
 from fluentia.training import calibration
 from fluentia.training.batches import speaker_folds
@@ -84,7 +85,13 @@ def train(
     settings = front_end_settings(options)
     starts = starting_models(options, settings, len(rated))
     cache_folder = Path(options.cache) if options.cache else None
-    cache = ExampleCache(settings, folder=cache_folder, seed=options.seed, progress=progress)
+    cache = ExampleCache(
+        settings,
+        folder=cache_folder,
+        speaker=parse_speaker(options.speaker),
+        seed=options.seed,
+        progress=progress,
+    )
     dataset = _make_dataset(rated, cache, options, warnings, rated=True)
     extra = _make_dataset(unrated, cache, options, warnings, rated=False) if unrated else None
 

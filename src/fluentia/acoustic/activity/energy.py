@@ -1,18 +1,18 @@
-"""Which frames are speech.
+"""Levels against the speaker's and the noise's, and which frames are speech by those alone.
 
 webrtcvad calls most noise speech, and hangs on after a word. So its verdict only confirms the loud
 core of each word, and the edges are set by level. Every threshold is relative to the speaker's own level and
 to the noise near the speech, so that neither gain nor the silence around an answer changes anything.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import webrtcvad
 
 from fluentia.audio import FRAME_SAMPLES, SAMPLE_RATE, Floats, Mask, Samples
 from fluentia.audio.contours import Contours, decibels, measure_contours, without_rumble
-from fluentia.audio.masks import bridge, drop_short, spans, to_frames, touching, widen, windows
+from fluentia.audio.masks import bridge, drop_short, gaps, spans, to_frames, touching, widen, windows
 
 # Distances below the speaker's loud vowels. A word has a core, and lasts for as long as it is audible.
 _LOUD_DB = 13
@@ -27,7 +27,7 @@ _HISS_BANDS = slice(10, None)  # from 2.8 kHz
 _NOISE_MARGIN = 2.8  # a band counts once it has this many times the noise's power
 _HISS_S = 0.3  # how far from a vowel a fricative may reach
 _FADE_S = 0.05  # and how far any other faint sound may; past that it is a breath or an echo
-_CLOSURE_S = 0.12  # a stop's silence inside a word is shorter
+CLOSURE_S = 0.12  # a stop's silence inside a word is shorter
 _LONE_S = 0.25
 _KNOCK_S = 0.15
 _CLEAR_VOICE_SHARE = 0.5
@@ -43,38 +43,92 @@ class Activity:
     level_db: Floats  # relative to the speaker's loud vowels
     contours: Contours
     snr_db: float  # mean speech power over the noise's
+    samples: Samples  # that the frames cover
+    first_sample: int = 0  # where those start in the recording
+    gain: Floats | None = None  # of each frame, on its way to the encoder
+    other_sound_s: float = 0  # loud enough to be speech, but was not
+    interruptions: tuple[tuple[int, int], ...] = ()  # other voices' turns, each with the gaps around it
+
+    def of_voice(self, own: Mask) -> "Activity":
+        """The speech in `own`. That of others is muted."""
+        own, others = own & self.speech, ~own & self.speech
+        interruptions = tuple((start, end) for start, end in gaps(own) if others[start:end].any())
+        gain = np.where(widen(others, 5) & ~widen(own, 2), 0, 1 if self.gain is None else self.gain)
+        return replace(
+            self,
+            speech=own,
+            voiced=self.voiced & own,
+            gain=gain.astype(np.float32),
+            interruptions=interruptions,
+        )
+
+
+@dataclass(frozen=True)
+class Levels:
+    """For each frame. Those in decibels are relative to the speaker's loud vowels."""
+
+    contours: Contours
+    periodic: Mask
+    bands: Floats  # smoothed
+    noise: Floats
+    speaker_db: Floats
+    vowel_db: Floats
+    excess_db: Floats  # of all that stands above the noise
+    hiss_db: Floats
+
+    @property
+    def noise_db(self) -> Floats:
+        return decibels(self.noise.sum(axis=1)) - self.speaker_db
+
+    @property
+    def audible(self) -> Mask:
+        return self.excess_db > -_AUDIBLE_DB
+
+    @property
+    def cores(self) -> Mask:
+        return drop_short(self.vowel_db > np.where(self.periodic, -_VOICED_CORE_DB, -_CORE_DB), under=5)
+
+    def sound_around(self, cores: Mask) -> Mask:
+        """Each core, for as long as it is audible."""
+        vowels = cores | (self.vowel_db > -_VOICED_CORE_DB) | (self.periodic & self.audible)
+        hiss = (self.hiss_db > -_HISS_DB) & widen(vowels, to_frames(_HISS_S))
+        sound = (self.audible & widen(vowels, to_frames(_FADE_S))) | hiss
+        return touching(bridge(drop_short(sound, under=4), under=to_frames(CLOSURE_S)), cores)
+
+    def activity(self, speech: Mask, samples: Samples, *, first_sample: int = 0) -> Activity:
+        power, noise_power = self.bands.sum(axis=1), float(self.noise[speech].sum(axis=1).mean())
+        snr_db = float(decibels(float(power[speech].mean()) - noise_power) - decibels(noise_power))
+        # Loud noise hides the faint start and end of each word; give them back.
+        hidden = round(float(np.clip((_HIDING_SNR_DB - snr_db) / 2, 0, 4)))
+        speech = bridge(widen(speech, hidden), under=to_frames(CLOSURE_S))
+        voiced, level_db = self.periodic & self.audible & speech, decibels(power) - self.speaker_db
+        return Activity(speech, voiced, level_db, self.contours, snr_db, samples, first_sample)
+
+
+def measure_levels(contours: Contours, *, speaking: Mask | None = None) -> Levels | None:
+    """None if no vowel stands above the noise. `speaking` marks the frames that set the speaker's level."""
+    periodic, tone = _voicing(contours)
+    bands = windows(contours.bands, 1).mean(axis=-1)
+    noise = _noise(bands, tone, speaking)
+    excess = (bands - _NOISE_MARGIN * noise).clip(0) * ~tone[:, None]
+    vowel_power = _sustained(excess[:, _VOWEL_BANDS].sum(axis=1))
+    spoken_power = vowel_power if speaking is None else vowel_power * speaking
+    if not spoken_power.any():
+        return None
+    speaker_db = _speaker_level_db(spoken_power)
+    powers = (vowel_power, excess.sum(axis=1), excess[:, _HISS_BANDS].sum(axis=1))
+    return Levels(
+        contours, periodic, bands, noise, speaker_db, *(decibels(one) - speaker_db for one in powers)
+    )
 
 
 def find_speech(samples: Samples) -> Activity | None:
     """None if nothing in the recording is like a voice."""
-    if len(samples) < 10 * FRAME_SAMPLES:
+    if len(samples) < 10 * FRAME_SAMPLES or (levels := measure_levels(measure_contours(samples))) is None:
         return None
-    contours = measure_contours(samples)
-    periodic, tone = _voicing(contours)
-    bands = windows(contours.bands, 1).mean(axis=-1)
-    noise = _noise(bands, tone)
-    excess = (bands - _NOISE_MARGIN * noise).clip(0) * ~tone[:, None]
-    vowel_power = _sustained(excess[:, _VOWEL_BANDS].sum(axis=1))
-    if not vowel_power.any():
-        return None
-    speaker_db = _speaker_level_db(vowel_power)
-    vowel_db = decibels(vowel_power) - speaker_db
-    audible = decibels(excess.sum(axis=1)) - speaker_db > -_AUDIBLE_DB
-    cores = drop_short(vowel_db > np.where(periodic, -_VOICED_CORE_DB, -_CORE_DB), under=5)
-    cores = touching(cores, _webrtc_speech(samples, cores))
-    vowels = cores | (vowel_db > -_VOICED_CORE_DB) | (periodic & audible)
-    hiss = decibels(excess[:, _HISS_BANDS].sum(axis=1)) - speaker_db > -_HISS_DB
-    sound = (audible & widen(vowels, to_frames(_FADE_S))) | (hiss & widen(vowels, to_frames(_HISS_S)))
-    speech = touching(bridge(drop_short(sound, under=4), under=to_frames(_CLOSURE_S)), cores)
-    speech = _without_knocks(speech, periodic & audible)
-    if not speech.any():
-        return None
-    power, noise_power = bands.sum(axis=1), float(noise[speech].sum(axis=1).mean())
-    snr_db = float(decibels(float(power[speech].mean()) - noise_power) - decibels(noise_power))
-    # Loud noise hides the faint start and end of each word; give them back.
-    hidden = round(float(np.clip((_HIDING_SNR_DB - snr_db) / 2, 0, 4)))
-    speech = bridge(widen(speech, hidden), under=to_frames(_CLOSURE_S))
-    return Activity(speech, periodic & audible & speech, decibels(power) - speaker_db, contours, snr_db)
+    cores = touching(levels.cores, _webrtc_speech(samples, levels.cores))
+    speech = _without_knocks(levels.sound_around(cores), levels.periodic & levels.audible)
+    return levels.activity(speech, samples) if speech.any() else None
 
 
 def _voicing(contours: Contours) -> tuple[Mask, Mask]:
@@ -106,7 +160,7 @@ def _sustained(power: Floats) -> Floats:
     return np.asarray(np.median(windows(power, 3), axis=-1))
 
 
-def _loud_db(power: Floats) -> Floats:
+def loud_db(power: Floats) -> Floats:
     """A high quantile in which frames count by their amplitude, so that silence has no say."""
     ordered = np.sort(power)
     amplitude_so_far = np.cumsum(np.sqrt(ordered, dtype=np.float64))
@@ -115,19 +169,21 @@ def _loud_db(power: Floats) -> Floats:
 
 def _speaker_level_db(vowel_power: Floats) -> Floats:
     """The level of the loud vowels. It follows a speaker who grows quieter, but not down into a pause."""
-    overall = _loud_db(vowel_power)
+    overall = loud_db(vowel_power)
     nearby = decibels(windows(vowel_power, to_frames(1.5)).max(axis=-1))
     return np.asarray(np.where(nearby > overall - 16, np.minimum(nearby, overall), overall))
 
 
-def _noise(bands: Floats, tone: Mask) -> Floats:
+def _noise(bands: Floats, tone: Mask, speaking: Mask | None) -> Floats:
     """The background's power in each frame and band, from the quiet frames near the speech."""
     power = _sustained(bands.sum(axis=1) * ~tone)
-    level_db = decibels(power) - _loud_db(power)
+    level_db = decibels(power) - loud_db(power)
     loud = level_db > -_LOUD_DB
-    mute = widen(decibels(bands.sum(axis=1)) < _loud_db(power) - _MUTE_DB, 4)
+    mute = widen(decibels(bands.sum(axis=1)) < loud_db(power) - _MUTE_DB, 4)
     usable = np.flatnonzero(widen(loud, to_frames(0.6)) & ~mute)
     between_words = ~widen(loud, to_frames(0.2))
+    if speaking is not None:
+        between_words &= ~speaking  # a whisper is no part of the background
     noise = np.zeros_like(bands)
     if not len(usable):
         return noise

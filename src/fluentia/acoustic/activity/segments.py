@@ -4,7 +4,7 @@ The middle of each long pause is dropped before the encoder gets it. Whisper the
 words in, and noise in a pause cannot reach the score. The pause's true length travels beside the audio.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fluentia.acoustic.activity.energy import Activity
-from fluentia.audio import FRAME_S, FRAME_SAMPLES, Mask, Samples
+from fluentia.audio import FRAME_S, FRAME_SAMPLES, Floats, Mask, Samples
 from fluentia.audio.contours import without_rumble
 from fluentia.audio.masks import gaps, spans, to_frames, windows
 
@@ -34,10 +34,12 @@ class Segment:
         picked[(self.frames < 0) | (self.frames >= len(curve))] = 0
         return picked
 
-    def samples(self, recording: Samples, speech: Mask) -> Samples:
+    def samples(self, recording: Samples, speech: Mask, gain: Floats | None = None) -> Samples:
         """What the encoder gets, at a set level."""
         framed = recording[: len(speech) * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
         kept = without_rumble(self.pick(framed).ravel()).reshape(-1, FRAME_SAMPLES)
+        if gain is not None:
+            kept *= self.pick(gain)[:, None]
         kept *= SPEECH_RMS / max(float(kept[self.pick(speech)].std()), 1e-12)
         fade = np.linspace(0, 1, FRAME_SAMPLES, dtype=np.float32)
         joins = np.flatnonzero(np.diff(self.frames) > 1)
@@ -46,7 +48,25 @@ class Segment:
         return kept.ravel()
 
 
+def as_segment(sound: Samples) -> Samples:
+    """One unbroken sound as the encoder wants it: at the set level, with a margin on each side."""
+    frames, margin = len(sound) // FRAME_SAMPLES, to_frames(MARGIN_S)
+    return Segment(np.arange(-margin, frames + margin), 0, frames).samples(sound, np.ones(frames, bool))
+
+
 def plan_segments(activity: Activity) -> list[Segment]:
+    """No segment reaches across another voice's turn."""
+    edges = [0, *(edge for gap in activity.interruptions for edge in gap), len(activity.speech)]
+    segments = []
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        turn = replace(activity, speech=activity.speech[start:end], level_db=activity.level_db[start:end])
+        segments += [
+            Segment(one.frames + start, one.start + start, one.end + start) for one in _plan_turn(turn)
+        ]
+    return segments
+
+
+def _plan_turn(activity: Activity) -> list[Segment]:
     speech = activity.speech
     runs = spans(speech)
     first, last = runs[0][0], runs[-1][1]

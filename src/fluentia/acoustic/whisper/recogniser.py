@@ -1,12 +1,14 @@
 """Words and fillers, placed on the speech of one segment."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
 from fluentia.acoustic.whisper.decoder import Decodes, Decoding
-from fluentia.acoustic.whisper.encoder import Encoding
+from fluentia.acoustic.whisper.encoder import FRAMES_PER_STEP, Encoding
 from fluentia.acoustic.whisper.word_times import WordToPlace, place_words
 from fluentia.audio import FRAME_S, Mask
 from fluentia.audio.masks import spans, to_frames
@@ -17,6 +19,8 @@ from fluentia.text.syllables import count_syllables
 NON_SPEECH_LIMIT = 0.5  # learners stay under 0.4; music, noise and tones lie over 0.6
 _CLOSING_MARKS = frozenset({"?", "!", ":", ";", "%", "€", "»", "...", "-", "--", "–"})
 _MOST_TOKENS_A_CHARACTER = 8
+_TOKENS_OF_A_LAUGH = 3
+_LAUGH = re.compile(r"a?(?:ha){2,}h?|(?:he){2,}h?|(?:ho){2,}|(?:hi){3,}|(?:h[aeu]h){2,}|hah?")
 _ALL_HELD = 0.95  # of the speech: a drawn-out "uh" or a hum
 
 _LEAST_PROBABILITY = 0.002
@@ -42,6 +46,7 @@ class Transcription:
     non_speech: float  # Whisper's probability of that; past the limit, nothing is written
     looped: bool  # the decoder went round in circles, so words may be missing
     has_words: bool
+    skipped_s: float = 0  # the longest run of speech that no token was taken from
 
 
 @dataclass
@@ -64,7 +69,15 @@ class Recogniser:
         has_words = non_speech <= NON_SPEECH_LIMIT and held[speech].mean() < _ALL_HELD
         return Transcription([], [], 0, non_speech, looped=False, has_words=bool(has_words))
 
-    def transcribe(self, encoding: Encoding, speech: Mask, held: Mask) -> Transcription:
+    def non_speech(self, encoding: Encoding) -> float:
+        """The probability that one short sound holds no word. Whisper often spells out a laugh."""
+        decoding = self._decoder.decode(encoding, _TOKENS_OF_A_LAUGH)
+        text = self._decoder.vocabulary.tokenizer.decode(decoding.tokens)
+        return 1.0 if is_laughter(text) else decoding.non_speech
+
+    def transcribe(
+        self, encoding: Encoding, speech: Mask, held: Mask, *, whole_numbers: bool = False
+    ) -> Transcription:
         """`speech` and `held` (vowels) mark the frames that were encoded."""
         decoding = self._decoder.decode(encoding, self._decoder.vocabulary.budget(encoding.steps))
         if decoding.non_speech > NON_SPEECH_LIMIT:
@@ -75,6 +88,9 @@ class Recogniser:
         written = list(self._group(decoding.tokens))
         if fillers.any():  # the signal has placed them already
             written = [word for word in written if not self._is_filler(word.text)]
+        for number in (word for word in written if whole_numbers and re.search(r"[\d$€£%]", word.text)):
+            # The decoder is still on "dollars" when it chooses the token after "$27,000".
+            number.rows.append(min(number.rows[-1] + 1, len(decoding.tokens)))
         words = []
         for word in self._place(written, decoding, speech & ~fillers):
             if self._is_filler(word.text):
@@ -89,6 +105,7 @@ class Recogniser:
             decoding.non_speech,
             looped=not decoding.finished,
             has_words=bool(words),
+            skipped_s=_longest_skip(decoding, speech & ~fillers) * FRAME_S,
         )
 
     def _group(self, tokens: list[int]) -> Iterator[_WrittenWord]:
@@ -130,6 +147,28 @@ class Recogniser:
 
     def _is_filler(self, text: str) -> bool:
         return text.lower().strip(".,!?…- ") in filler_words(self._language)
+
+
+def _longest_skip(decoding: Decoding, speech: Mask) -> int:
+    """In frames of speech, between the places that the tokens attended to most."""
+    peaks = np.sort(decoding.attention[:, :-1].mean(axis=0).argmax(axis=1)) * FRAMES_PER_STEP
+    spoken = np.r_[0, np.cumsum(speech)]
+    return int(np.diff(np.r_[0, spoken[peaks.clip(0, len(speech))], spoken[-1]]).max())
+
+
+def laughter_in(words: list[TimedWord], language: str) -> list[TimedWord]:
+    """A lone "ha" is a word in other languages than English."""
+    laughs = []
+    for is_laugh, run in groupby(words, lambda word: is_laughter(word.text)):
+        alike = list(run)
+        if is_laugh and (language == "en" or sum(len(word.text.strip(".,!?")) for word in alike) > 3):
+            laughs += alike
+    return laughs
+
+
+def is_laughter(text: str) -> bool:
+    letters = re.sub(r"\W", "", text.lower())
+    return bool(_LAUGH.fullmatch(letters)) and not re.fullmatch(r"\W*he\W+he\b.*", text.lower())
 
 
 def before_loop(tokens: list[int]) -> int:

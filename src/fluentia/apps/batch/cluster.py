@@ -45,7 +45,13 @@ def score_on_ray(
         scorer, on_gpus = worker.scorer, device == "cuda"
         model = ray.put(scorer.model)  # held here, so that a restarted actor still finds it
         make_worker = partial(
-            _load_worker, model, language=scorer.language, device=device, fast=scorer.fast, intents=intents
+            _load_worker,
+            model,
+            language=scorer.language,
+            device=device,
+            fast=scorer.fast,
+            intents=intents,
+            **vars(scorer.selection),
         )
         places = int(ray.cluster_resources().get("GPU" if on_gpus else "CPU", 0))
         if on_gpus and not places:

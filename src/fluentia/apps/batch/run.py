@@ -63,12 +63,16 @@ def score_batch(
     textgrid: StrPath | None = None,
     html: StrPath | None = None,
     encoding: str | None = None,
+    speaker: str | int = "main",
+    channel: int | None = None,
+    from_s: float | None = None,
+    to_s: float | None = None,
 ) -> BatchResult:
     """Score a folder, manifest or Kaldi directory into `output`, going on from any earlier run.
 
     `by_speaker` names a second output. `jobs` recordings are scored at once, by default one a core.
     `ray` is a Ray cluster's address, or "local". `textgrid` and `html` are folders for exports.
-    `encoding` is that of a manifest that is not Unicode.
+    `encoding` is that of a manifest that is not Unicode. The rest are `Scorer`'s.
     """
     if jobs is not None and jobs < 1:
         raise UsageError(f"expected 1 or more jobs, received {jobs}")
@@ -84,8 +88,19 @@ def score_batch(
     check_device_name(device)
     run = _runner(ray, device, intents)
     here = device if ray in (None, "local") else "cpu"  # a cluster's driver needs no GPU
-    scorer = Scorer(model, language=language, device=here, threads=1, fast=fast, intents=intents)
-    exports = Exports(textgrid_dir=textgrid, html_dir=html)
+    scorer = Scorer(
+        model,
+        language=language,
+        device=here,
+        threads=1,
+        fast=fast,
+        intents=intents,
+        speaker=speaker,
+        channel=channel,
+        from_s=from_s,
+        to_s=to_s,
+    )
+    exports = Exports(textgrid_dir=textgrid, html_dir=html, channel=channel)
     corpus = read_corpus(source, encoding=encoding)
     for warning in corpus.warnings:
         logger.warning("warning: %s", printable(warning))

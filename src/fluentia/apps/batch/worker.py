@@ -18,7 +18,7 @@ from fluentia.scoring.scorer import Scorer
 
 
 class Entry(NamedTuple):
-    key: str  # stands for the file's place in the corpus, its prompt, the language and the models
+    key: str  # stands for the file's place in the corpus, its prompt, the options and the models
     path: str
     prompt: str | None
     stamp: str  # the file's size and times, taken before it is read
@@ -34,6 +34,7 @@ def list_entries(corpus: Corpus, scorer: Scorer) -> list[Entry]:
     """One entry for each recording, in the corpus's order."""
     intents = scorer.intents and scorer.intents.fingerprint
     settings = [__version__, scorer.active_model.fingerprint(), scorer.language, scorer.fast, intents]
+    settings.append(repr(scorer.selection))
     folder = corpus.source if corpus.source.is_dir() else corpus.source.parent
     prefix = os.path.join(folder.absolute(), "")  # left out of the key, so that a corpus can move
     entries = []

@@ -3,6 +3,7 @@
 import argparse
 import glob
 import os
+import re
 from typing import Any
 
 from fluentia.core.devices import DEVICES
@@ -28,10 +29,27 @@ def _matches(name: str) -> list[str]:
 def add_scorer_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--language", metavar="CODE", help="the language spoken, such as fr (default: the model's)")
-    add("--model", metavar="DIR", help="a model folder, or en-1-features (default: en-1)")
+    add("--model", metavar="DIR", help="a model folder, en-2-features or en-1 (default: en-2)")
     add("--fast", action="store_true", help="give the score and pause measures only, with no transcript")
     add("--intents", metavar="DIR", help="add intent and slots, from a model of `fluentia intent train`")
     add("--device", choices=DEVICES, default="auto", help="auto is the CPU; cuda pays for many recordings")
+    add = parser.add_argument_group("whom and what to score").add_argument
+    add(
+        "--speaker",
+        default="main",
+        metavar="main|all|N",
+        help="main (default) is the voice that reads the prompt, or speaks most",
+    )
+    add("--channel", type=int, metavar="N", help="this channel alone; 1 is the left (default: a mix)")
+    add("--from", dest="from_s", type=_seconds, metavar="S", help="start here, in seconds or as 1:05")
+    add("--to", dest="to_s", type=_seconds, metavar="S", help="end here")
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"([0-9]+:){0,2}[0-9]*[.,]?[0-9]+", text.strip()):
+        raise argparse.ArgumentTypeError(f"expected a time such as 65, 6.5 or 1:05, but got {text!r}")
+    parts = reversed(text.replace(",", ".").split(":"))
+    return sum(float(part) * 60.0**place for place, part in enumerate(parts))
 
 
 def add_export_options(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +61,8 @@ def add_export_options(parser: argparse.ArgumentParser) -> None:
 
 def scorer_arguments(args: argparse.Namespace) -> dict[str, Any]:
     """Keyword arguments for `Scorer`."""
-    return {name: getattr(args, name) for name in ("model", "language", "device", "fast", "intents")}
+    names = ("model", "language", "device", "fast", "intents", "speaker", "channel", "from_s", "to_s")
+    return {name: getattr(args, name) for name in names}
 
 
 def add_encoding_option(parser: argparse._ActionsContainer) -> None:

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     failed, separator = False, ""
     try:
         scorer = Scorer(**scorer_arguments(args))
-        exports = Exports(textgrid_dir=args.textgrid, html_dir=args.html)
+        exports = Exports(textgrid_dir=args.textgrid, html_dir=args.html, channel=args.channel)
         for file in args.files:
             source = file if file != "-" else sys.stdin.buffer if sys.stdin else b""  # None when closed
             if not isinstance(source, str | bytes) and (args.textgrid or args.html):

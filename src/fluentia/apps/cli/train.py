@@ -32,9 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unlabelled", type=Path, metavar="DIR", help="unrated recordings to self-train on; or a manifest")
     add("--language", metavar="CODE", help="the language spoken (default: %(default)s)")
     add("--asr", metavar="NAME", help="a Whisper model's hub name or folder (default: Whisper base)")
+    add("--speaker", choices=("main", "all"), help="the voice that was rated (default: %(default)s)")
     add("--method", choices=METHODS, help="how ratings become targets (default: %(default)s)")
     add(
-        "--start", metavar="MODEL", help="scratch, a model, or auto: the better of scratch and en-1 (default)"
+        "--start", metavar="MODEL", help="scratch, a model, or auto: the better of scratch and en-2 (default)"
     )
     add("--features-only", action="store_true", help="train a model whose every point has a named cause")
     add(

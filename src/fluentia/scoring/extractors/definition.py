@@ -9,6 +9,7 @@ from fluentia.acoustic.activity.segments import Segment
 from fluentia.errors import UsageError
 from fluentia.scoring.heads import Transform
 
+Speaker = Literal["main", "all"] | int  # or a voice's number, from 1
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Once for each scorer and language, for each recording, or for each of its segments.
 Scope = Literal["scorer", "recording", "segment"]
@@ -20,14 +21,18 @@ class Task:
 
     language: str
     prompt: str | None = None
+    speaker: Speaker = "main"
+    from_s: float | None = None
+    to_s: float | None = None
 
 
 @dataclass(frozen=True)
 class Extractor:
     """`run`'s parameters name what it needs: what other extractors give, or what the front end does.
 
-    The front end gives `backend`, `settings`, `language` and `domain` to all; `samples` and `task` for a
-    recording; and `segment` for a segment. A recording's extractor that names a segment's gets a list.
+    The front end gives `backend`, `settings`, `language` and `domain` to all; `samples`, `task` and the
+    `voice` to score for a recording; and `segment` for a segment.
+    A recording's extractor that names a segment's gets a list.
     """
 
     name: str
@@ -91,9 +96,13 @@ class FrontEndSettings:
         return [EXTRACTORS[key] for key in self.extractors.items()]
 
     def swapped(self, **successors: str) -> "FrontEndSettings":
-        """With each named extractor replaced by the same version of another."""
-        names = {successors.get(name, name): version for name, version in self.extractors.items()}
-        return replace(self, extractors=names)
+        """With each named extractor replaced by another, at its newest version that is no later."""
+        versions = {}
+        for name, version in self.extractors.items():
+            if new := successors.get(name):
+                name, version = new, max(at for other, at in EXTRACTORS if other == new and at <= version)
+            versions[name] = version
+        return replace(self, extractors=versions)
 
     @property
     def summary(self) -> str:

@@ -1,19 +1,21 @@
 """Extractors that put the segments' words and the silences on one timeline, and measure it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
 from fluentia.acoustic.activity import PAUSE_S
 from fluentia.acoustic.activity.energy import Activity
 from fluentia.acoustic.activity.segments import Segment
-from fluentia.acoustic.whisper.recogniser import NON_SPEECH_LIMIT, Transcription
-from fluentia.audio import FRAME_S, Mask
-from fluentia.audio.masks import gaps, spans, to_frames
+from fluentia.acoustic.whisper.recogniser import NON_SPEECH_LIMIT, Transcription, laughter_in
+from fluentia.audio import FRAME_S, SAMPLE_RATE, Mask
+from fluentia.audio.masks import spans, to_frames
+from fluentia.features.boundaries import with_boundaries
 from fluentia.features.measures import measure
 from fluentia.features.timeline import Filler, Pause, Timeline, Word, joined
-from fluentia.scoring.extractors.definition import FrontEndSettings, NoSpeechError, extractor, resource
+from fluentia.scoring.extractors.definition import FrontEndSettings, NoSpeechError, Task, extractor, resource
 from fluentia.text_models.punctuation import Punctuator
 
 _SENTENCE_ENDS = tuple(".?!。？！؟।")  # noqa: RUF001
@@ -29,6 +31,18 @@ class SegmentTimelines:
     @property
     def whole(self) -> Timeline:
         return joined(list(self.by_segment.values()))
+
+    def with_boundaries_of(self, whole: Timeline) -> "SegmentTimelines":
+        pauses = iter(whole.pauses)
+        parts = {
+            index: replace(
+                part,
+                pauses=tuple(islice(pauses, len(part.pauses))),
+                sentence_ends=whole.sentence_ends.intersection(part.words),
+            )
+            for index, part in self.by_segment.items()
+        }
+        return replace(self, by_segment=parts)
 
 
 @dataclass(frozen=True)
@@ -50,38 +64,45 @@ def place_on_timeline(
     nuclei: Mask,
     punctuator: Punctuator | None,
     settings: FrontEndSettings,
-    language: str,
+    task: Task,
 ) -> SegmentTimelines:
-    speech, kept = activity.speech.copy(), []
-    for index, transcription in enumerate(words):
-        if transcription.has_words or transcription.fillers:
-            kept.append(index)
-        else:
-            speech[segment[index].start : segment[index].end] = False
-    other_sound_s = int(np.count_nonzero(activity.speech & ~speech)) * FRAME_S
-    _require_words([words[index] for index in kept], other_sound_s)
-    silences = [(start, end) for start, end in gaps(speech) if end - start >= to_frames(PAUSE_S)]
-    edges = [segment[index].start for index in kept] + [spans(speech)[-1][1]]
-    pitch_hz = np.where(activity.voiced & speech, activity.contours.pitch_hz, np.float32(np.nan))
-    timelines = []
-    for index, (start, end) in zip(kept, pairwise(edges), strict=True):
-        said, fillers = _in_recording_time(words[index], segment[index])
-        timelines.append(
-            Timeline(
-                *_seconds(start, end),
-                tuple(Pause(*_seconds(*silence)) for silence in silences if start <= silence[0] < end),
-                said,
-                fillers,
-                language,
-                frozenset(w for w in said if w.text.endswith(_SENTENCE_ENDS) and not w.text.endswith("..")),
-                tuple(((start + np.flatnonzero(nuclei[start:end] & speech[start:end])) * FRAME_S).tolist()),
-                pitch_hz[start:end],
-                transcribed="words" in settings.extractors,
-            )
-        )
-    if punctuator:
-        timelines = _with_positions(timelines, punctuator)
-    return SegmentTimelines(dict(zip(kept, timelines, strict=True)), other_sound_s)
+    """Sentences end at the recogniser's full stops. Clauses come from the punctuator alone."""
+    placed = _placed(segment, words, activity, nuclei, settings, task)
+    whole = placed.whole
+    ends = (
+        word for word in whole.words if word.text.endswith(_SENTENCE_ENDS) and not word.text.endswith("..")
+    )
+    whole = replace(whole, sentence_ends=frozenset(ends))
+    if punctuator and whole.pauses:
+        marks = punctuator.marks([word.text for word in whole.words])
+        whole = whole.with_positions(dict(enumerate(map(bool, marks))))
+    return placed.with_boundaries_of(whole)
+
+
+@extractor("timeline", 2)
+def place_and_weigh_boundaries(
+    segment: list[Segment],
+    words: list[Transcription],
+    activity: Activity,
+    nuclei: Mask,
+    punctuator: Punctuator | None,
+    settings: FrontEndSettings,
+    task: Task,
+) -> SegmentTimelines:
+    """Also takes laughter that was spelt out for a pause."""
+    speech, words = activity.speech.copy(), list(words)
+    for index, (part, transcription) in enumerate(zip(segment, words, strict=True)):
+        if laughs := laughter_in(transcription.words, task.language):
+            for laugh in laughs:
+                speech[part.frames[laugh.start] : part.frames[laugh.end - 1] + 1] = False
+            said = [word for word in transcription.words if word not in laughs]
+            words[index] = replace(transcription, words=said, has_words=bool(said))
+    placed = _placed(segment, words, replace(activity, speech=speech), nuclei, settings, task)
+    whole = placed.whole
+    marks = (
+        punctuator.probabilities([word.text for word in whole.words]) if punctuator and whole.pauses else None
+    )
+    return placed.with_boundaries_of(with_boundaries(whole, marks))
 
 
 @extractor(
@@ -107,6 +128,60 @@ def measure_timeline(timeline: SegmentTimelines) -> Measures:
     return Measures(measure(timeline.whole), list(map(measure, timeline.by_segment.values())))
 
 
+def recording_clock(activity: Activity, task: Task) -> Callable[[int], float]:
+    """From a frame of `activity` to the time in the whole recording."""
+    first = to_frames((task.from_s or 0) + activity.first_sample / SAMPLE_RATE)
+    return lambda frame: round((first + int(frame)) * FRAME_S, 2)
+
+
+def _placed(
+    segments: list[Segment],
+    transcriptions: list[Transcription],
+    activity: Activity,
+    nuclei: Mask,
+    settings: FrontEndSettings,
+    task: Task,
+) -> SegmentTimelines:
+    speech, kept = activity.speech.copy(), []
+    for index, transcription in enumerate(transcriptions):
+        if transcription.has_words or transcription.fillers:
+            kept.append(index)
+        else:
+            speech[segments[index].start : segments[index].end] = False
+    wordless_s = int(np.count_nonzero(activity.speech & ~speech)) * FRAME_S
+    _require_words([transcriptions[index] for index in kept], wordless_s)
+    spoken, at = np.flatnonzero(speech), recording_clock(activity, task)
+    starts = [int(spoken[np.searchsorted(spoken, segments[index].start)]) for index in kept]
+    pitch_hz = np.where(activity.voiced & speech, activity.contours.pitch_hz, np.float32(np.nan))
+    timelines = {}
+    for index, start, following in zip(kept, starts, [*starts[1:], len(speech)], strict=True):
+        frames, transcription = segments[index].frames, transcriptions[index]
+        ends_turn = following == len(speech) or any(
+            start < gap <= following for gap, _ in activity.interruptions
+        )
+        end = int(spoken[np.searchsorted(spoken, following) - 1]) + 1 if ends_turn else following
+        silences = [(start + first, start + last) for first, last in spans(~speech[start:end])]
+        timelines[index] = Timeline(
+            at(start),
+            at(end),
+            tuple(
+                Pause(at(first), at(last)) for first, last in silences if last - first >= to_frames(PAUSE_S)
+            ),
+            tuple(
+                Word(at(frames[word.start]), at(frames[word.end - 1] + 1), word.text, word.confidence)
+                for word in transcription.words
+            ),
+            tuple(
+                Filler(at(frames[first]), at(frames[last - 1] + 1)) for first, last in transcription.fillers
+            ),
+            task.language,
+            nuclei_s=tuple(map(at, start + np.flatnonzero(nuclei[start:end] & speech[start:end]))),
+            pitch_hz=pitch_hz[start:end],
+            transcribed="words" in settings.extractors,
+        )
+    return SegmentTimelines(timelines, wordless_s + activity.other_sound_s)
+
+
 def _require_words(transcriptions: list[Transcription], other_sound_s: float) -> None:
     # Given many segments of music, Whisper takes one for speech sooner or later.
     doubt_limit = NON_SPEECH_LIMIT / 2 if other_sound_s else NON_SPEECH_LIMIT
@@ -114,27 +189,3 @@ def _require_words(transcriptions: list[Transcription], other_sound_s: float) ->
         if any(one.fillers and not one.has_words for one in transcriptions):
             raise NoSpeechError("only a filler or a held sound, with no words")
         raise NoSpeechError("there is sound, such as music or noise, but no words")
-
-
-def _with_positions(timelines: list[Timeline], punctuator: Punctuator) -> list[Timeline]:
-    """Whisper's punctuation follows the pauses, so the clauses come from a model that sees only words."""
-    whole = joined(timelines)
-    if not whole.pauses:
-        return timelines
-    marks = punctuator.marks([word.text for word in whole.words])
-    pauses = iter(whole.with_positions(dict(enumerate(map(bool, marks)))).pauses)
-    return [replace(part, pauses=tuple(islice(pauses, len(part.pauses)))) for part in timelines]
-
-
-def _seconds(start: int, end: int) -> tuple[float, float]:
-    return round(start * FRAME_S, 2), round(end * FRAME_S, 2)
-
-
-def _in_recording_time(
-    transcription: Transcription, segment: Segment
-) -> tuple[tuple[Word, ...], tuple[Filler, ...]]:
-    def times(start: int, end: int) -> tuple[float, float]:
-        return _seconds(int(segment.frames[start]), int(segment.frames[end - 1]) + 1)
-
-    words = (Word(*times(word.start, word.end), word.text, word.confidence) for word in transcription.words)
-    return tuple(words), tuple(Filler(*times(*span)) for span in transcription.fillers)

@@ -1,6 +1,8 @@
 """Extractors that use Whisper: its encoder's frames, their summary, and the words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from fluentia.scoring.heads import SpeechDomain
 from fluentia.text.languages import recogniser_for
 
 _SHORTEST_TO_HALVE_S = 5
+_LONGEST_SKIP_S = 1.8  # a slow learner's longest word is shorter
 _SURELY_NOT = 0.85  # speech, as Whisper's probability: no use in decoding again
 
 
@@ -58,18 +61,16 @@ def recogniser(backend: Backend, settings: FrontEndSettings, language: str) -> R
 
 
 @extractor("frames", 1, scope="segment")
-def encode(
-    segment: Segment, samples: Samples, activity: Activity, encoders: Encoders, settings: FrontEndSettings
-) -> Frames:
-    return _encode(segment, samples, activity, encoders, settings.layers)
+def encode(segment: Segment, activity: Activity, encoders: Encoders, settings: FrontEndSettings) -> Frames:
+    return _encode(segment, activity, encoders, settings.layers)
 
 
 @extractor("lower_frames", 1, scope="segment", gives="frames")
 def encode_lower_layers(
-    segment: Segment, samples: Samples, activity: Activity, encoders: Encoders, settings: FrontEndSettings
+    segment: Segment, activity: Activity, encoders: Encoders, settings: FrontEndSettings
 ) -> Frames:
     """The model's first layer alone. Those above it run only if the decoder is asked."""
-    return _encode(segment, samples, activity, encoders, settings.layers[:1])
+    return _encode(segment, activity, encoders, settings.layers[:1])
 
 
 @extractor("summary", 1, scope="segment", is_summary=True)
@@ -92,15 +93,23 @@ def transcribe(
     encoders: Encoders,
     recogniser: Recogniser,
 ) -> Transcription:
-    held = held_vowels(segment.pick(activity.contours.bands), frames.speech)
-    transcription = recogniser.transcribe(frames.encoding, frames.speech, held)
-    # Whisper can skip a clause or go round in circles, and takes a repeated phrase for music.
-    expected = int(np.count_nonzero(segment.pick(nuclei)))
-    if transcription.looped or not 0.55 * expected <= transcription.syllables <= 1.8 * expected:
+    return _transcribe(segment, frames, activity, nuclei, encoders, recogniser.transcribe)
+
+
+@extractor("words", 2, scope="segment")
+def transcribe_all(
+    segment: Segment,
+    frames: Frames,
+    activity: Activity,
+    nuclei: Mask,
+    encoders: Encoders,
+    recogniser: Recogniser,
+) -> Transcription:
+    """Also tries again where Whisper passed over some speech, and gives a number all of its spoken words."""
+    decode = partial(recogniser.transcribe, whole_numbers=True)
+    transcription = _transcribe(segment, frames, activity, nuclei, encoders, decode)
+    if transcription.skipped_s > _LONGEST_SKIP_S:
         _retry_in_halves(segment, activity, transcription)
-    if transcription.looped:
-        whole_window = encoders.for_words.encode(frames.samples, full_window=True)
-        return recogniser.transcribe(whole_window, frames.speech, held)
     return transcription
 
 
@@ -122,10 +131,31 @@ def check_for_words(
     return verdict
 
 
-def _encode(
-    segment: Segment, recording: Samples, activity: Activity, encoders: Encoders, layers: tuple[int, ...]
-) -> Frames:
-    samples, speech = segment.samples(recording, activity.speech), segment.pick(activity.speech)
+def _transcribe(
+    segment: Segment,
+    frames: Frames,
+    activity: Activity,
+    nuclei: Mask,
+    encoders: Encoders,
+    decode: Callable[[Encoding, Mask, Mask], Transcription],
+) -> Transcription:
+    held = held_vowels(segment.pick(activity.contours.bands), frames.speech)
+    transcription = decode(frames.encoding, frames.speech, held)
+    # Whisper can skip a clause or go round in circles, and takes a repeated phrase for music.
+    expected = int(np.count_nonzero(segment.pick(nuclei)))
+    if transcription.looped or not 0.55 * expected <= transcription.syllables <= 1.8 * expected:
+        _retry_in_halves(segment, activity, transcription)
+    if transcription.looped:
+        whole_window = encoders.for_words.encode(frames.samples, full_window=True)
+        return decode(whole_window, frames.speech, held)
+    return transcription
+
+
+def _encode(segment: Segment, activity: Activity, encoders: Encoders, layers: tuple[int, ...]) -> Frames:
+    samples, speech = (
+        segment.samples(activity.samples, activity.speech, activity.gain),
+        segment.pick(activity.speech),
+    )
     shared = encoders.for_model is encoders.for_words
     encoding = encoders.for_words.encode(samples, layers=layers if shared else ())
     own = encoding if shared else encoders.for_model.encode(samples, layers=layers)
