@@ -2,7 +2,7 @@
 
     python -m scripts.models.rebuild_scorers SPEECHOCEAN/train
 
-The first run takes about 50 minutes on two cores. Features are cached, so a later one takes a few. `en-1` and
+The first run takes about 40 minutes on two cores. Features are cached, so a later one takes a few. `en-1` and
 `en-1-features` are never rebuilt, since they must keep their scores.
 """
 
@@ -34,7 +34,7 @@ def main() -> None:
             *("train", corpus_source(folder), "--ratings", ratings_file(folder, "fluency")),
             *("--prosody", ratings_file(folder, "prosody"), "--scale", "0-10", "--method", "factorize"),
             *("--speaker", "all"),  # each recording is known to hold one voice
-            *("--start", "scratch", "--folds", "10", "--about", NOTES, *options),
+            *("--start", "scratch", "--folds", "10", "--copies", "2", "--about", NOTES, *options),
             *(f"--band={band}" for band in RUBRIC),
             *("-o", CHECKOUT / "models" / name, "--overwrite"),
         ]

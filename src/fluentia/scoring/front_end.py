@@ -21,7 +21,7 @@ _ALWAYS_NEEDED = ("activity", "segments", "timeline", "measures")
 
 @dataclass(frozen=True)
 class SegmentInputs:
-    span: Span  # with the pause that follows, so the segments tile the answer
+    span: Span  # with the pause that follows, so the segments tile the learner's turns
     features: dict[str, float]
     summaries: Mapping[str, Floats]  # by extractor
 
@@ -89,10 +89,10 @@ class FrontEnd:
             voices, doubtful = self._voices(recording)
         except NoSpeechError as error:
             return NoSpeech(f"no speech: {error}")
-        analyses, reasons = [], []
+        analyses, reasons, several = [], [], len(voices) > 1
         for number in candidates(voices, task.speaker):
             try:
-                analysis = self._analyse(recording | {"voice": number if voices[1:] else None})
+                analysis = self._analyse(recording | {"voice": number if several else None})
             except NoSpeechError as error:
                 reasons.append(f"no speech: {error}")
                 voices = tuple(voice for voice in voices if voice.voice != number)  # it was some other sound
@@ -110,9 +110,8 @@ class FrontEnd:
         if "voices" not in self._extractors:
             return (), False
         found = self._result("voices", recording)
-        return list_voices(
-            found.labels, recording_clock(recording["detection"], recording["task"])
-        ), found.doubtful
+        clock = recording_clock(recording["detection"], recording["task"])
+        return list_voices(found.labels, clock), found.doubtful
 
     def _analyse(self, recording: dict[str, Any]) -> Analysis:
         self._run_segments(recording)

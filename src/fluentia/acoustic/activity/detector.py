@@ -33,18 +33,16 @@ _DIGITAL_SILENCE = 3e-4  # of the peak
 _BLOCK = 1 << 18
 
 _SURE = 0.975  # Silero's mean over a syllable
-_LIKELY = 0.88
-_ENOUGH_BY_SIDES = (
-    0.65,
-    0.5,
-    0.3,
-)  # Silero's mean, for a sound with speech on none, one or both of its sides
+_LIKELY = 0.88  # its value where sure speech may go on
+# Silero's mean over a short sound that has speech on none, one or both of its sides.
+_ENOUGH_BY_SIDES = (0.65, 0.5, 0.3)
 _FRAGMENT_S, _WORD_S = 0.33, 0.6
 # Under the speaker's loud vowels.
 _GAP_DB = 32
 _HIDING_DB = 20  # noise this near covers soft syllables
 _DISTANT_DB = 32
 _SOFTEST_DB = 52
+
 _LEVELLED_DB, _MOST_RAISED_DB = 10, 30
 _SHORTEST_SOFT_S = 0.12
 _SHORTEST_JUDGED_S, _LONGEST_JUDGED_S = 0.2, 4.0
@@ -124,9 +122,8 @@ def _levelling(activity: Activity) -> Floats:
     """Raises soft speech towards the rest, or Whisper would pass over it."""
     power = activity.contours.bands.sum(axis=1) * activity.speech
     nearby_db = decibels(windows(windows(power, 2).mean(axis=-1), to_frames(0.4)).max(axis=-1))
-    raised_db = np.clip(loud_db(power) - nearby_db - _LEVELLED_DB, 0, _MOST_RAISED_DB) * widen(
-        activity.speech, 10
-    )
+    raised_db = np.clip(loud_db(power) - nearby_db - _LEVELLED_DB, 0, _MOST_RAISED_DB)
+    raised_db *= widen(activity.speech, 10)
     return np.asarray(10 ** (windows(raised_db, 5).mean(axis=-1) / 20), np.float32)
 
 
@@ -158,9 +155,8 @@ def _sure_speech(sound: Mask, levels: Levels, probability: Floats) -> Mask:
     for start, end in spans(sound & ~speech):
         if end - start < to_frames(_SHORTEST_JUDGED_S) and (near[start] or near[end - 1]):
             touches = speech[max(start - 1, 0)] or speech[min(end, len(speech) - 1)]
-            least = (
-                0.7 if levels.periodic[start:end].mean() > 0.5 else 0.25
-            )  # a laugh's first burst has a pitch
+            is_voiced = levels.periodic[start:end].mean() > 0.5  # as a laugh's first burst is
+            least = 0.7 if is_voiced else 0.25
             speech[start:end] = touches or probability[start:end].mean() > least
     return speech
 

@@ -1,5 +1,4 @@
 """Whose speech is whose."""
 
-from fluentia.acoustic.voices.finder import VoiceFinder, Voices
-
-__all__ = ["VoiceFinder", "Voices"]
+from fluentia.acoustic.voices.finder import VoiceFinder as VoiceFinder
+from fluentia.acoustic.voices.finder import Voices as Voices

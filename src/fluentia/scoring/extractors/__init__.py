@@ -5,6 +5,7 @@ version beside it. docs/contributing.md shows how.
 """
 
 from fluentia.scoring.extractors import speech, timeline, whisper  # noqa: F401 (importing lists them)
-from fluentia.scoring.extractors.definition import EXTRACTORS, FrontEndSettings, Task, extractor
-
-__all__ = ["EXTRACTORS", "FrontEndSettings", "Task", "extractor"]
+from fluentia.scoring.extractors.definition import EXTRACTORS as EXTRACTORS
+from fluentia.scoring.extractors.definition import FrontEndSettings as FrontEndSettings
+from fluentia.scoring.extractors.definition import Task as Task
+from fluentia.scoring.extractors.definition import extractor as extractor
