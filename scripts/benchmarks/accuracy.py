@@ -18,6 +18,8 @@ from fluentia.evaluation.run import Evaluation, Prediction, evaluate_predictions
 from scripts.common import show
 from scripts.speechocean import read_split, split_ratings
 
+HESITANT = 0.1  # the hesitation ratio from which the ceiling can lower a score
+
 
 def shown(estimate: Estimate) -> str:
     return "{:.3f} ({:.3f} to {:.3f})".format(estimate.value, *estimate.interval)
@@ -85,6 +87,13 @@ def main() -> None:
     for name, results in (("its own prompt", prompted), ("another clip's prompt", misled)):
         flagged = np.mean([one.reading.off_script for one in results if one.reading])
         print(f"\nOff-script against {name}: {flagged:.1%}")
+    held = [
+        one.interval[0] <= outcome.panel_mean <= one.interval[1]
+        for one, outcome in zip(plain, rows["no prompt"].outcomes, strict=True)
+        if one.interval and one.features["hesitation_ratio"] > HESITANT
+    ]
+    print(f"\nOf {len(held)} hesitant clips, the interval holds the mean for {np.mean(held):.1%}")
+    print(f"\nClips with a second voice: {np.mean([bool(one.flags) for one in plain]):.1%}")
     print(f"\nClips with a warning: {np.mean([bool(one.warnings) for one in plain]):.1%}")
 
 

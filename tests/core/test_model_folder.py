@@ -216,5 +216,5 @@ def test_the_shipped_model_knows_its_training_speakers():
 
 
 def test_a_missing_folder_lists_the_shipped_models(tmp_path):
-    with pytest.raises(ModelError, match=r"no such folder.*one of: en-1, en-1-features"):
+    with pytest.raises(ModelError, match=r"no such folder.*one of: en-1, en-1-features, en-2"):
         load_model(tmp_path / "nothing")

@@ -19,7 +19,7 @@ from fluentia.scoring.extractors import FrontEndSettings
 from fluentia.scoring.heads import TOP, Additive, FeatureScaling, Head, Network, SpeechDomain
 from fluentia.text.languages import LANGUAGES
 
-DEFAULT_MODEL = "en-1"
+DEFAULT_MODEL = "en-2"
 MAIN_OUTPUT = "fluency"  # it is the `score`, and the interval, the rubric and the feedback are about it
 FAST_FOLDER = "fast"
 
