@@ -44,9 +44,9 @@ def test_only_a_sound_outside_the_domain_goes_to_the_decoder(fast_scorer, monkey
     monkeypatch.setattr(Decoder, "decode", lambda *given: asked.append(given) or decode(*given))
     assert fast_scorer.score(EXAMPLE).status == "scored"
     assert not asked
-    time_s = np.arange(3 * RATE) / RATE
-    siren = np.sin(2 * np.pi * 500 * time_s + 90 * np.sin(2 * np.pi * time_s))
-    assert fast_scorer.score(siren, RATE).status == "unscorable"
+    model = fast_scorer.model
+    stranger = replace(model.fast, domain=replace(model.fast.domain, limit=np.zeros(1, np.float32)))
+    Scorer(replace(model, fast=stranger), fast=True).score(EXAMPLE)
     assert asked
 
 
@@ -83,7 +83,7 @@ def test_a_long_stall_costs_a_native_voice(fast_scorer):
 def test_a_filler_alone_is_unscorable(scorer, fast_scorer):
     (filler,) = scorer.score(speech("um"), RATE).fillers
     alone = np.pad(speech("um")[round(filler.start_s * RATE) : round(filler.end_s * RATE)], RATE)
-    assert fast_scorer.score(alone, RATE).status == "unscorable"
+    assert {one.score(alone, RATE).status for one in (scorer, fast_scorer)} == {"unscorable"}
 
 
 def test_what_needs_words_is_refused(scorer, fast_scorer):

@@ -37,6 +37,7 @@ _TUNED_ON_S = 30  # the most voiced speech in the mixtures that set the threshol
 _SEED_S = 1.5
 _MOST_SEEDS = 6
 _LSTM_SHARE = 0.4
+_SAME_SOUND = 0.9  # as a cosine. Different sounds of one speaker stay under 0.85
 # Costs are in seconds of speech times cosine similarity.
 _CHANGE_AT_SILENCE, _CHANGE_IN_SPEECH = 0.07, 0.15
 _MAIN_VOICE_BONUS = 0.03  # what is in doubt stays with the main voice
@@ -91,8 +92,10 @@ class Clustering:
                 for name, rows, share in encoders
             ]
         )
-        self._seconds, self._evidence_s = pieces.frames * FRAME_S, pieces.evidence_s
-        self._votes = np.maximum(self._evidence_s, _UNVOICED_WEIGHT * self._seconds)[:, None]
+        # A sound that is played again is no new evidence, or the halves of a looped sentence are two people.
+        self._evidence_s = pieces.evidence_s / _copies(self._points)
+        self._seconds, self._voiced_s = pieces.frames * FRAME_S, pieces.evidence_s
+        self._votes = np.maximum(self._voiced_s, _UNVOICED_WEIGHT * self._seconds)[:, None]
         self._weighted = self._points * self._evidence_s[:, None]
         self._change_costs = np.where(pieces.after_silence, _CHANGE_AT_SILENCE, _CHANGE_IN_SPEECH).tolist()
         self._bonus = self._seconds * np.where(self._evidence_s, _MAIN_VOICE_BONUS, _UNVOICED_BONUS)
@@ -110,7 +113,7 @@ class Clustering:
         """Ever fewer groups, down to two, each time with the score of the pair that differs least."""
         groups = self._split()
         while (groups := self._reassign(self._reassign(groups))).any():
-            voiced_share = np.bincount(groups, self._evidence_s) / np.bincount(groups, self._seconds)
+            voiced_share = np.bincount(groups, self._voiced_s) / np.bincount(groups, self._seconds)
             enough = (self._support_s(groups) >= _LEAST_VOICE_S) & (voiced_share >= _LEAST_VOICE_SHARE)
             means = _unit(self._sums(groups))
             pairs = list(combinations(range(len(enough)), 2))
@@ -144,14 +147,14 @@ class Clustering:
         """The voiced speech of each group. In a long recording one speaker's odd moments add up, so
         there a group counts for no more than its longest turn, or its share of a short recording."""
         starts = np.flatnonzero(np.diff(groups, prepend=-1))
-        support_s = np.bincount(groups, self._evidence_s)
-        support_s = support_s * _TUNED_ON_S / max(support_s.sum(), _TUNED_ON_S)
-        np.maximum.at(support_s, groups[starts], np.add.reduceat(self._evidence_s, starts))
-        return support_s.clip(max=_TUNED_ON_S).astype(np.float32)
+        total_s = np.bincount(groups, self._evidence_s)
+        support_s = total_s * _TUNED_ON_S / max(total_s.sum(), _TUNED_ON_S)
+        np.maximum.at(support_s, groups[starts], np.add.reduceat(self._voiced_s, starts))
+        return np.asarray(np.minimum(support_s, total_s).clip(max=_TUNED_ON_S), np.float32)
 
     def _split(self) -> Groups:
         """Seed a group at each stretch that is least like the whole and the seeds before it."""
-        elapsed_s = np.append(0, np.cumsum(self._evidence_s))
+        elapsed_s = np.append(0, np.cumsum(self._voiced_s))
         totals = np.cumsum(np.pad(self._weighted, ((1, 0), (0, 0))), axis=0)
         ends = np.searchsorted(elapsed_s, elapsed_s + _SEED_S)
         starts = np.flatnonzero(ends < len(elapsed_s))
@@ -187,6 +190,13 @@ def _viterbi(fit: Floats, change_costs: list[float]) -> Groups:
     for origin in origins[:0:-1]:
         path.append(origin[path[-1]])
     return _renumber(np.array(path[::-1]))
+
+
+def _copies(points: Floats) -> Floats:
+    """How many pieces are the very same sound as each, itself included."""
+    blocks = np.array_split(points, len(points) // 256 + 1)
+    counts = np.concatenate([(block @ points.T > _SAME_SOUND).sum(axis=1) for block in blocks])
+    return np.maximum(counts, 1).astype(np.float32)
 
 
 def _renumber(groups: Groups) -> Groups:

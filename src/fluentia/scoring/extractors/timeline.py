@@ -9,6 +9,7 @@ import numpy as np
 from fluentia.acoustic.activity import PAUSE_S
 from fluentia.acoustic.activity.energy import Activity
 from fluentia.acoustic.activity.segments import Segment
+from fluentia.acoustic.activity.vowels import held_vowels
 from fluentia.acoustic.whisper.recogniser import NON_SPEECH_LIMIT, Transcription, laughter_in
 from fluentia.audio import FRAME_S, SAMPLE_RATE, Mask
 from fluentia.audio.masks import spans, to_frames
@@ -19,6 +20,9 @@ from fluentia.scoring.extractors.definition import FrontEndSettings, NoSpeechErr
 from fluentia.text_models.punctuation import Punctuator
 
 _SENTENCE_ENDS = tuple(".?!。？！؟।")  # noqa: RUF001
+_LONGEST_FILLER_S = 1.5
+_MOSTLY_HELD = 0.8  # of the speech. Whisper makes a word of the rest of a lone "um"
+_ONLY_A_FILLER = "only a filler or a held sound, with no words"
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,9 @@ def place_and_weigh_boundaries(
             words[index] = replace(transcription, words=said, has_words=bool(said))
     placed = _placed(segment, words, replace(activity, speech=speech), nuclei, settings, task)
     whole = placed.whole
+    may_be_a_filler = whole.speech_s < _LONGEST_FILLER_S and (whole.fillers or not whole.transcribed)
+    if may_be_a_filler and held_vowels(activity.contours.bands, speech)[speech].mean() > _MOSTLY_HELD:
+        raise NoSpeechError(_ONLY_A_FILLER)
     marks = (
         punctuator.probabilities([word.text for word in whole.words]) if punctuator and whole.pauses else None
     )
@@ -187,5 +194,5 @@ def _require_words(transcriptions: list[Transcription], other_sound_s: float) ->
     doubt_limit = NON_SPEECH_LIMIT / 2 if other_sound_s else NON_SPEECH_LIMIT
     if not any(one.has_words and one.non_speech <= doubt_limit for one in transcriptions):
         if any(one.fillers and not one.has_words for one in transcriptions):
-            raise NoSpeechError("only a filler or a held sound, with no words")
+            raise NoSpeechError(_ONLY_A_FILLER)
         raise NoSpeechError("there is sound, such as music or noise, but no words")
