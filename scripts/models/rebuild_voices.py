@@ -51,6 +51,9 @@ BATCH, CROP_FRAMES, LEVEL_FRAMES, FLOOR = 80, 50, 51, 1e-5
 ONE_VOICE = ("plain", "far", "pitch")
 KINDS = ("plain", *ONE_VOICE, "same", "same", "same", "any", "interview", "panel")
 FALSE_VOICES, FALSE_OR_DOUBTFUL = 0.025, 0.05  # shares of the one-voice mixtures
+# Those mixtures are too kind to a speaker who steps far away. With this, 6% of such answers by the tuning
+# speakers are taken for two, where 20% were. They are made as in scripts/benchmarks/voices.py.
+SURE_MARGIN = 1.0
 
 
 @dataclass(frozen=True)
@@ -386,6 +389,7 @@ def fit_decision(
     ]
     for name, share in (("sure", FALSE_VOICES), ("doubtful", FALSE_OR_DOUBTFUL)):
         back_end[name] = np.array(np.quantile(highest, 1 - share), np.float32)
+    back_end["sure"] += SURE_MARGIN
     return back_end
 
 

@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from bs4.dammit import UnicodeDammit
-
 from fluentia.core.files import StrPath
 from fluentia.errors import DataError, UsageError
 
@@ -73,6 +71,8 @@ def decode(
     So one `encoding` serves a command that reads several files, of which only some are in a code page.
     The warning is added to `warnings` or, without that list, logged.
     """
+    from bs4.dammit import UnicodeDammit  # slow to import, and `score` reads no text
+
     check_encoding(encoding)
     if not data.removeprefix(codecs.BOM_UTF8):
         return ""

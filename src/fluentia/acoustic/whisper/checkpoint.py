@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import shutil
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 Form = Literal["onnx", "torch"]
 
 _VERSION = 4  # raise it when a converted form changes, so that old conversions are not used
-_WEIGHTS, _CHECKSUMS = "model.safetensors", "checksums.json"
+_WEIGHTS, _CHECKSUMS, _VERIFIED = "model.safetensors", "checksums.json", "verified.txt"
 _FILES = ("config.json", "generation_config.json", "tokenizer.json", _WEIGHTS)
 _CONVERTED = {
     "onnx": ("lower_encoder.onnx", "upper_encoder.onnx", "decoder.onnx", "silence.safetensors"),
@@ -70,7 +70,7 @@ def converted_folder(name: str, form: Form = "onnx") -> Path:
     files = ("config.json", "tokenizer.json", *_CONVERTED[form])
     if missing := [file for file in (*files, _CHECKSUMS) if not (folder / file).is_file()]:
         raise ModelError(f"{folder} lacks {', '.join(missing)}. Delete that folder, and run this again")
-    _verify(folder, files, max((folder / file).stat().st_ctime_ns for file in (*files, _CHECKSUMS)))
+    _verify(folder, files)
     return folder
 
 
@@ -78,9 +78,13 @@ def encoder_layer_count(name: str) -> int:
     return int(read_config(converted_folder(name))["encoder_layers"])
 
 
-@cache
-def _verify(folder: Path, files: tuple[str, ...], changed_ns: int) -> None:
-    """Once a process, unless a file has changed since. Blank weights would load, and give wrong scores."""
+def _verify(folder: Path, files: tuple[str, ...]) -> None:
+    """Blank weights would load, and give wrong scores. They are read again only once a file has changed."""
+    states = [(folder / file).stat() for file in (*files, _CHECKSUMS)]
+    stamp = str([(state.st_size, state.st_mtime_ns, state.st_ctime_ns) for state in states]).encode()
+    with suppress(OSError):
+        if (folder / _VERIFIED).read_bytes() == stamp:
+            return
     try:
         written = json.loads((folder / _CHECKSUMS).read_bytes())
         damaged = [file for file in files if checksum(folder / file) != written[file]]
@@ -88,6 +92,11 @@ def _verify(folder: Path, files: tuple[str, ...], changed_ns: int) -> None:
         damaged = [_CHECKSUMS]
     if damaged:
         raise ModelError(f"{damaged[0]} in the cache is damaged. Delete {folder}, and run this again")
+    with suppress(OSError):  # a cache that cannot be written is read at every start
+        for file in files:
+            with (folder / file).open("rb+") as content:
+                os.fsync(content.fileno())  # or a power cut could blank a file and leave its times
+        (folder / _VERIFIED).write_bytes(stamp)
 
 
 def _fetch_and_convert(name: str, folder: Path, form: Form) -> None:

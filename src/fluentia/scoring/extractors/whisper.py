@@ -21,6 +21,7 @@ from fluentia.text.languages import recogniser_for
 
 _SHORTEST_TO_HALVE_S = 5
 _LONGEST_SKIP_S = 1.8  # a slow learner's longest word is shorter
+_SHORTEST_REPEAT_S = 2.5
 _SURELY_NOT = 0.85  # speech, as Whisper's probability: no use in decoding again
 
 
@@ -110,6 +111,10 @@ def transcribe_all(
     transcription = _transcribe(segment, frames, activity, nuclei, encoders, decode)
     if transcription.skipped_s > _LONGEST_SKIP_S:
         _retry_in_halves(segment, activity, transcription)
+    # The detector took it for speech. Whisper takes a phrase for music if it holds that phrase twice.
+    is_wordless = not (transcription.has_words or transcription.fillers)
+    if is_wordless and len(segment.frames) > to_frames(_SHORTEST_REPEAT_S):
+        raise Resegment(halve(segment, activity))
     return transcription
 
 
