@@ -63,6 +63,6 @@ def _weights(block: Samples, strengths: Floats, previous: Floats | None) -> Floa
     centred = block - block.mean(axis=1, keepdims=True)
     norms, strongest = np.sqrt(np.einsum("ij,ij->i", centred, centred)), strengths.argmax()
     inverted = centred @ centred[strongest] < _INVERTED * norms * norms[strongest]
-    weights: Floats = np.where(inverted, -strengths, strengths) / strengths.sum()
+    weights = np.asarray(np.where(inverted, -strengths, strengths) / strengths.sum(), np.float32)
     # A change of sign from one block to the next would click.
     return -weights if previous is not None and weights @ previous < 0 else weights

@@ -75,7 +75,7 @@ class Timeline:
             if (position := packet.pos) is not None:
                 self._unbroken &= read_to is None or position <= read_to + _OVERHEAD_BYTES
                 read_to = max(read_to or 0, position) + packet.size
-            if packet.stream.index == stream.index:
+            if packet.stream is not None and packet.stream.index == stream.index:
                 yield cast("av.Packet[av.AudioStream]", packet)
 
     def lose_packet(self) -> None:

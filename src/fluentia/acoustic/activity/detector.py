@@ -68,7 +68,9 @@ class SileroVad:
             parts.append(outputs["speech_probs"])
         by_hop = np.concatenate(parts)
         frames = (np.arange(len(samples) // FRAME_SAMPLES) + 0.5) * FRAME_SAMPLES
-        return np.interp(frames, first + (np.arange(len(by_hop)) + 0.5) * _HOP, by_hop).astype(np.float32)
+        return np.asarray(
+            np.interp(frames, first + (np.arange(len(by_hop)) + 0.5) * _HOP, by_hop), np.float32
+        )
 
 
 def peak_index(samples: Samples) -> int:
@@ -182,7 +184,7 @@ def _is_speech(
         return mean > _ENOUGH_BY_SIDES[sides]
     if mean < (0.1 if levels.periodic[frames].mean() > 0.5 else 0.25):
         return False
-    most_doubt = np.interp(mean, [0.25, 0.6, 0.9], [0.35, 0.52, 0.65])
+    most_doubt = float(np.interp(mean, [0.25, 0.6, 0.9], [0.35, 0.52, 0.65]))
     if sides and mean > 0.68 and length_s < _WORD_S:
         most_doubt = 0.99  # all but a laugh
     return bool(judge(samples[start * FRAME_SAMPLES : end * FRAME_SAMPLES]) < most_doubt)

@@ -196,7 +196,7 @@ def _copies(points: Floats) -> Floats:
     """How many pieces are the very same sound as each, itself included."""
     blocks = np.array_split(points, len(points) // 256 + 1)
     counts = np.concatenate([(block @ points.T > _SAME_SOUND).sum(axis=1) for block in blocks])
-    return np.maximum(counts, 1).astype(np.float32)
+    return np.asarray(np.maximum(counts, 1), np.float32)
 
 
 def _renumber(groups: Groups) -> Groups:

@@ -182,7 +182,7 @@ def _placed(
                 Filler(at(frames[first]), at(frames[last - 1] + 1)) for first, last in transcription.fillers
             ),
             task.language,
-            nuclei_s=tuple(map(at, start + np.flatnonzero(nuclei[start:end] & speech[start:end]))),
+            nuclei_s=tuple(map(at, (start + np.flatnonzero(nuclei[start:end] & speech[start:end])).tolist())),
             pitch_hz=pitch_hz[start:end],
             transcribed="words" in settings.extractors,
         )

@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable
 
 import av
+import av.filter
 import numpy as np
 from numpy.random import Generator
 

@@ -39,7 +39,7 @@ def make_halting(take: Take, rng: Generator) -> tuple[Samples, float]:
         else:
             earlier = [first, *(dip for dip in dips if dip < place - to_frames(0.15))]
             word = samples[rng.choice(earlier[-2:]) * FRAME_SAMPLES : place * FRAME_SAMPLES]
-            gap = _room_tone(take, rng.choice([0, rng.uniform(0, 0.25)]), rng)
+            gap = _room_tone(take, float(rng.choice([0, rng.uniform(0, 0.25)])), rng)
             inserts.append(np.tile(np.r_[gap, word], rng.choice([1, 1, 2])))
             loss += 0.035
     pieces = np.split(samples, places * FRAME_SAMPLES)
