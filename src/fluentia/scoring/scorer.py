@@ -304,6 +304,7 @@ def _scored(
         warnings=tuple(warnings_for(timeline, conditions, reading)),
         flags=flags_for(conditions),
         voices=analysis.voices,
+        repairs=timeline.repairs,
     )
 
 
