@@ -43,13 +43,9 @@ def sounds_of(arpabet: str) -> Sounds:
 
 def pronunciations(word: str) -> tuple[tuple[str, ...], ...]:
     """Every way that the lexicon has, the usual first. A vowel ends in its stress: 1, 2, or 0 for none."""
-    listed = _entries().get(plain_letters(word), "").partition("\t")[0]
+    plain = re.sub("[^a-z']", "", unicodedata.normalize("NFKD", word.lower().replace("’", "'")))
+    listed = _entries().get(plain, "").partition("\t")[0]
     return tuple(tuple(way.split()) for way in listed.split("|") if way)
-
-
-def plain_letters(word: str) -> str:
-    """As the lexicon lists it: the letters from a to z, and apostrophes."""
-    return re.sub("[^a-z']", "", unicodedata.normalize("NFKD", word.lower().replace("’", "'")))
 
 
 @lru_cache(maxsize=2**16)

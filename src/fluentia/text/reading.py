@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import groupby, pairwise
 from typing import Any, Literal
 
@@ -71,18 +71,6 @@ class Reading:
         """Plain values, ready for JSON."""
         return {name: _json_value(value) for name, value in asdict(self).items()}
 
-    def with_statuses(self, statuses: Sequence[PromptStatus], *, duration_s: float) -> "Reading":
-        """The same reading with another status for each word of the prompt, and all that follows from those.
-
-        An omitted word has no heard indexes, and a word that had none gains none. `match`, `off_script` and
-        the extra words tell of the transcript, so they stay.
-        """
-        alignment = tuple(
-            PromptWord(word.text, status, None, None) if status == "omitted" else replace(word, status=status)
-            for word, status in zip(self.alignment, statuses, strict=True)
-        )
-        return _tally(alignment, self.extra_words, self.match, self.off_script, duration_s)
-
 
 def check_prompt(prompt: str, *, language: str = "en") -> None:
     """Raise UsageError if the prompt has no words, or too many to align."""
@@ -96,6 +84,8 @@ def compare_reading(prompt: str, heard: Sequence[str], *, duration_s: float, lan
     written, a contraction, or a compound split or joined. Fillers such as "um" are passed over. If nothing
     was heard, the reading is incomplete and not off-script.
     """
+    if not 0 <= duration_s < math.inf:
+        raise UsageError(f"The duration of a reading must be zero or more seconds, not {duration_s}.")
     expected = _prompt_words(prompt, language)
     fillers = _ENGLISH_FILLERS.difference(spoken_sequence(expected)) if language == "en" else frozenset()
     said = [word for word in written_words(heard, language) if not fillers.issuperset(word.spoken)]
@@ -109,18 +99,6 @@ def compare_reading(prompt: str, heard: Sequence[str], *, duration_s: float, lan
     extra_words = tuple(_name_extras(said, extras))
     fresh_count = len(said_spoken) - sum(status == "repeated" for status in extras.values())
     match = _match(links, heard_count=fresh_count, prompt_count=len(expected_spoken))
-    return _tally(alignment, extra_words, match, bool(said) and match < OFF_SCRIPT_MATCH, duration_s)
-
-
-def _tally(
-    alignment: tuple[PromptWord, ...],
-    extra_words: tuple[ExtraWord, ...],
-    match: float,
-    off_script: bool,
-    duration_s: float,
-) -> Reading:
-    if not 0 <= duration_s < math.inf:
-        raise UsageError(f"The duration of a reading must be zero or more seconds, not {duration_s}.")
 
     def words_that_were(status: PromptStatus | ExtraStatus) -> tuple[str, ...]:
         words: tuple[PromptWord | ExtraWord, ...] = alignment + extra_words
@@ -133,7 +111,7 @@ def _tally(
         completeness=attempted / len(alignment),
         accuracy=correct / attempted if attempted else 0.0,
         match=match,
-        off_script=off_script,
+        off_script=bool(said) and match < OFF_SCRIPT_MATCH,
         omitted=words_that_were("omitted"),
         inserted=words_that_were("inserted"),
         repeated=words_that_were("repeated"),
