@@ -6,6 +6,7 @@ from typing import Any
 
 from fluentia.acoustic.activity.segments import Segment
 from fluentia.acoustic.whisper.backends import Backend
+from fluentia.acoustic.whisper.recogniser import Recogniser
 from fluentia.audio import SAMPLE_RATE, Floats, Samples
 from fluentia.core.threads import map_on_cores
 from fluentia.errors import AudioError
@@ -14,7 +15,9 @@ from fluentia.scoring.extractors import FrontEndSettings, Task
 from fluentia.scoring.extractors.definition import RESOURCES, Extractor, NoSpeechError, Resegment
 from fluentia.scoring.extractors.timeline import recording_clock
 from fluentia.scoring.heads import SpeechDomain, segment_weights
+from fluentia.scoring.recognisers import other_recogniser
 from fluentia.scoring.voices import Voice, candidates, list_voices, marked, too_few
+from fluentia.text.languages import recogniser_for
 
 _ALWAYS_NEEDED = ("activity", "segments", "timeline", "measures")
 
@@ -35,6 +38,8 @@ class Analysis:
     other_sound_s: float  # loud enough to be speech, but was not
     voices: tuple[Voice, ...] = ()  # none from a model that does not tell them apart
     may_hide_a_voice: bool = False
+    asr: str | None = None  # the recogniser that wrote the timeline's words
+    silent_asr: str | None = None  # the one that was asked to, and found none
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,10 @@ class NoSpeech:
 
 
 class FrontEnd:
-    """Loads what the extractors need for one language. `analyse` may be called from any thread."""
+    """Loads what the extractors need for one language. `analyse` may be called from any thread.
+
+    With `asr`, that recogniser writes the timeline. The network's inputs come from the model's own as ever.
+    """
 
     def __init__(
         self,
@@ -52,8 +60,9 @@ class FrontEnd:
         *,
         language: str | None = None,
         domain: SpeechDomain | None = None,
+        asr: str | None = None,
     ) -> None:
-        listed = settings.listed()
+        listed, language = settings.listed(), language or settings.language
         self._segments_at_once = backend.segments_at_once
         self._extractors = RESOURCES | {one.gives: one for one in listed}
         self._extractors["head_summary"] = self._extractors[settings.summary]
@@ -62,7 +71,7 @@ class FrontEnd:
         self._given: dict[str, Any] = {
             "backend": backend,
             "settings": settings,
-            "language": language or settings.language,
+            "language": language,
             "domain": domain,
         }
         needed = list(self._needed([*_ALWAYS_NEEDED, *self._summaries, *self._added_features]))
@@ -73,9 +82,18 @@ class FrontEnd:
         # Only what is asked for from outside a segment outlives it.
         asked = [need for one in needed if one.scope == "recording" for need in one.needs]
         per_segment = {"segment", *(one.gives for one in needed if one.scope == "segment")}
+        self._kept_for_words = [name for name in asked if name in per_segment]
         self._kept = [
             name for name in (*asked, *self._summaries, *self._added_features) if name in per_segment
         ]
+        self._own_asr = recogniser_for(language, settings.asr) if "words" in settings.extractors else None
+        self._other_asr = other_recogniser(asr, settings.asr, language)
+        self._for_other_asr: dict[str, Any] = {}
+        if self._other_asr:
+            self._for_other_asr = {
+                "recogniser": Recogniser(backend.decoder(self._other_asr, language)),
+                "encoders": replace(self._given["encoders"], for_words=backend.encoder(self._other_asr)),
+            }
 
     def analyse(
         self, samples: Samples, task: Task, *, every_voice: bool = False
@@ -114,7 +132,9 @@ class FrontEnd:
         return list_voices(found.labels, clock), found.doubtful
 
     def _analyse(self, recording: dict[str, Any]) -> Analysis:
-        self._run_segments(recording)
+        self._prepare_segments(recording)
+        before_words = dict(recording)
+        self._run_segments(recording, self._kept)
         timeline, measures = (self._result(name, recording) for name in ("timeline", "measures"))
         segments = []
         for (index, part), features in zip(timeline.by_segment.items(), measures.by_segment, strict=True):
@@ -129,8 +149,30 @@ class FrontEnd:
             for feature in recording[name][0]
         }
         snr_db = recording["activity"].snr_db
-        return Analysis(
-            timeline.whole, measures.whole | added, tuple(segments), snr_db, timeline.other_sound_s
+        own = Analysis(
+            timeline.whole,
+            measures.whole | added,
+            tuple(segments),
+            snr_db,
+            timeline.other_sound_s,
+            asr=self._own_asr,
+        )
+        return self._reworded(own, before_words) if self._other_asr else own
+
+    def _reworded(self, own: Analysis, recording: dict[str, Any]) -> Analysis:
+        """The same speech through the other recogniser. `segments`, which the network reads, stay."""
+        recording |= self._for_other_asr
+        try:
+            self._run_segments(recording, self._kept_for_words)
+            timeline, measures = (self._result(name, recording) for name in ("timeline", "measures"))
+        except NoSpeechError:
+            return replace(own, silent_asr=self._other_asr)
+        return replace(
+            own,
+            timeline=timeline.whole,
+            features=own.features | measures.whole,
+            other_sound_s=timeline.other_sound_s,
+            asr=self._other_asr,
         )
 
     def _needed(self, names: Iterable[str], seen: set[str] | None = None) -> Iterator[Extractor]:
@@ -149,16 +191,18 @@ class FrontEnd:
             results[name] = self._extractors[name].run(**given)
         return results[name]
 
-    def _run_segments(self, recording: dict[str, Any]) -> None:
-        """Add a list to `recording` for each result that is kept, with an item for each segment."""
+    def _prepare_segments(self, recording: dict[str, Any]) -> None:
         for one in self._needed(["segments", *self._kept]):  # before the threads, so that each runs once
             if one.scope == "recording":
                 self._result(one.gives, recording)
 
+    def _run_segments(self, recording: dict[str, Any], names: list[str]) -> None:
+        """Add a list to `recording` for each of these results, with an item for each segment."""
+
         def run(segment: Segment) -> list[dict[str, Any]]:
             results = recording | {"segment": segment}
             try:
-                return [{name: self._result(name, results) for name in self._kept}]
+                return [{name: self._result(name, results) for name in names}]
             except Resegment as retry:
                 parts = retry.parts
             del results
@@ -166,7 +210,7 @@ class FrontEnd:
 
         done = map_on_cores(run, recording["segments"], threads=self._segments_at_once)
         segments = [kept for parts in done for kept in parts]
-        recording |= {name: [kept[name] for kept in segments] for name in self._kept}
+        recording |= {name: [kept[name] for kept in segments] for name in names}
 
 
 def _excerpt(samples: Samples, task: Task) -> Samples:

@@ -21,6 +21,7 @@ from fluentia.scoring.extractors.definition import Speaker
 from fluentia.scoring.front_end import Analysis, FrontEnd, NoSpeech
 from fluentia.scoring.model import MAIN_OUTPUT, Model, load_model
 from fluentia.scoring.outputs import predict_scores
+from fluentia.scoring.recognisers import find_recogniser, public_name
 from fluentia.scoring.voices import parse_speaker, reader_among
 from fluentia.text.languages import WRITTEN_WITHOUT_SPACES, language_code
 from fluentia.text.reading import Reading, check_prompt, compare_reading, prompt_clause_ends
@@ -68,6 +69,9 @@ class Scorer:
     the model's. `threads` caps the cores that one call uses. A `fast` scorer writes no transcript. `intents`
     is the folder of an intent model. The recogniser loads at the first recording.
 
+    `asr` is another Whisper for the words: a size such as "small", a hub name or a folder. The network still
+    gets its inputs from the model's own.
+
     `speaker` ("main", "all" or a voice's number), `channel` (from 1), `from_s` and `to_s` say whom and what
     to score. Each call may give its own instead.
     """
@@ -86,13 +90,19 @@ class Scorer:
         channel: int | None = None,
         from_s: float | None = None,
         to_s: float | None = None,
+        asr: StrPath | None = None,
     ) -> None:
+        if fast and asr is not None:
+            raise UsageError(
+                "--asr chooses who writes the words, and fast scoring writes none. Leave out one of the two"
+            )
         if fast and intents is not None:
             raise UsageError("intents need the words, and fast scoring writes none. Leave out one of the two")
         self.backend = pick_backend(backend, device, threads)
         self.model = model if isinstance(model, Model) else load_model(model)
         self.language = self.model.front_end.language if language is None else language_code(language)
         self.fast = fast
+        self.asr = None if asr is None else find_recogniser(asr)
         self.active_model = _fast_head(self.model) if fast else self.model
         self.selection = self._checked(Selection(parse_speaker(speaker), channel, from_s, to_s))
         self._front_ends: dict[str, FrontEnd] = {}
@@ -246,7 +256,7 @@ class Scorer:
             if language not in self._front_ends:
                 model = self.active_model
                 self._front_ends[language] = FrontEnd(
-                    model.front_end, self.backend, language=language, domain=model.domain
+                    model.front_end, self.backend, language=language, domain=model.domain, asr=self.asr
                 )
             return self._front_ends[language]
 
@@ -282,6 +292,11 @@ def _scored(
         model, analysis, reading if own_language else None, widening=interval_widening(timeline, conditions)
     )
     score = scores.outputs[MAIN_OUTPUT]
+    warnings = list(warnings_for(timeline, conditions, reading))
+    if analysis.silent_asr:
+        warnings.append(
+            f"{public_name(analysis.silent_asr)} found no words, so the model's own recogniser wrote them."
+        )
     return replace(
         blank,
         status="scored",
@@ -301,10 +316,10 @@ def _scored(
         feedback=give_feedback(timeline, features, model.fluent_ranges if own_language else {}),
         contributions=scores.contributions,
         reading=reading,
-        warnings=tuple(warnings_for(timeline, conditions, reading)),
+        warnings=tuple(warnings),
         flags=flags_for(conditions),
         voices=analysis.voices,
-        repairs=timeline.repairs,
+        asr=analysis.asr and public_name(analysis.asr),
     )
 
 

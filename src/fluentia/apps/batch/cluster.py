@@ -50,6 +50,7 @@ def score_on_ray(
             language=scorer.language,
             device=device,
             fast=scorer.fast,
+            asr=scorer.asr,
             intents=intents,
             **vars(scorer.selection),
         )

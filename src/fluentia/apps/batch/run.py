@@ -67,6 +67,7 @@ def score_batch(
     channel: int | None = None,
     from_s: float | None = None,
     to_s: float | None = None,
+    asr: StrPath | None = None,
 ) -> BatchResult:
     """Score a folder, manifest or Kaldi directory into `output`, going on from any earlier run.
 
@@ -99,6 +100,7 @@ def score_batch(
         channel=channel,
         from_s=from_s,
         to_s=to_s,
+        asr=asr,
     )
     exports = Exports(textgrid_dir=textgrid, html_dir=html, channel=channel)
     corpus = read_corpus(source, encoding=encoding)

@@ -14,6 +14,7 @@ from fluentia.core.version import __version__
 from fluentia.data.recording import Corpus
 from fluentia.errors import AudioError, FluentiaError, ModelError
 from fluentia.scoring.assessment import Assessment
+from fluentia.scoring.recognisers import other_recogniser
 from fluentia.scoring.scorer import Scorer
 
 
@@ -35,6 +36,8 @@ def list_entries(corpus: Corpus, scorer: Scorer) -> list[Entry]:
     intents = scorer.intents and scorer.intents.fingerprint
     settings = [__version__, scorer.active_model.fingerprint(), scorer.language, scorer.fast, intents]
     settings.append(repr(scorer.selection))
+    if asr := other_recogniser(scorer.asr, scorer.model.front_end.asr, scorer.language):
+        settings += [asr, _stamp(os.path.join(asr, "model.safetensors"))]  # a folder may be trained again
     folder = corpus.source if corpus.source.is_dir() else corpus.source.parent
     prefix = os.path.join(folder.absolute(), "")  # left out of the key, so that a corpus can move
     entries = []

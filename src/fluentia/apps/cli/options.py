@@ -30,6 +30,12 @@ def add_scorer_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--language", metavar="CODE", help="the language spoken, such as fr (default: the model's)")
     add("--model", metavar="DIR", help="a model folder, en-2-features or en-1 (default: en-2)")
+    add(
+        "--asr",
+        metavar="NAME",
+        help="another Whisper for the words: a size such as small, a hub name or a folder "
+        "(default: the model's)",
+    )
     add("--fast", action="store_true", help="give the score and pause measures only, with no transcript")
     add("--intents", metavar="DIR", help="add intent and slots, from a model of `fluentia intent train`")
     add("--device", choices=DEVICES, default="auto", help="auto is the CPU; cuda pays for many recordings")
@@ -61,7 +67,7 @@ def add_export_options(parser: argparse.ArgumentParser) -> None:
 
 def scorer_arguments(args: argparse.Namespace) -> dict[str, Any]:
     """Keyword arguments for `Scorer`."""
-    names = ("model", "language", "device", "fast", "intents", "speaker", "channel", "from_s", "to_s")
+    names = ("model", "asr", "language", "device", "fast", "intents", "speaker", "channel", "from_s", "to_s")
     return {name: getattr(args, name) for name in names}
 
 
