@@ -6,6 +6,7 @@ import pytest
 
 from fluentia import Pause, Word
 from fluentia.features.timeline import Timeline
+from fluentia.scoring import checks
 from fluentia.scoring.checks import Conditions, interval_widening, warnings_for
 from fluentia.text.reading import compare_reading
 
@@ -64,3 +65,11 @@ def test_a_reading_is_checked_against_its_prompt(prompt, warnings):
     found = list(warnings_for(spoken(), CLEAN, compare_reading(prompt, SAID.split(), duration_s=4)))
     assert len(found) == len(warnings)
     assert all(map(str.startswith, found, warnings))
+
+
+@pytest.mark.parametrize("installed", [False, True])
+def test_a_japanese_reading_names_the_extra_that_it_lacks(monkeypatch, installed):
+    monkeypatch.setattr(checks, "can_read_kanji", lambda: installed)
+    reading = compare_reading(SAID, SAID.split(), duration_s=4)
+    found = warnings_for(replace(spoken(), language="ja"), CLEAN, reading)
+    assert any('".[japanese]"' in warning for warning in found) != installed

@@ -51,6 +51,37 @@ def errors(reading: Reading) -> dict[str, str]:
         ("nevertheless the U.S.A. won", "never the less the USA won"),
         ("Mr. Lee & Dr. Wu", "mister Lee and doctor Wu"),
         ("my favourite café in the centre", "my favorite cafe in the center"),
+        ("flour knight pear sea write ate", "Flower, night, pair, see, right, eight."),
+        ("Jon met Sara and Katherine", "John met Sarah and Catherine"),
+        ("The class starts at 10:15.", "The class starts at 10.15."),
+        ("The class starts at 10:15.", "The class starts at a quarter past ten."),
+        ("at 10:45 we go", "at quarter to eleven we go"),
+        ("at 15:30 we go", "at half past three we go"),
+        ("at 15:30 we go", "at 3.30 we go"),
+        ("at 7:05 pm we go", "at 7.05pm we go"),
+        ("at 9:00 a.m. we go", "at 9am we go"),
+        ("St. Mary is on Main St.", "Saint Mary is on Main Street"),
+        ("on May 5, 2020 we left", "on May 5th, 2020 we left"),
+        ("on May 5, 2020 we left", "on the fifth of May twenty twenty we left"),
+        ("on 5 May we left", "on the 5th of May we left"),
+        ("on 5 May we left", "on May the fifth we left"),
+        ("on Jan. 21 we left", "on January twenty-first we left"),
+        ("it is $5.50 now", "it is five fifty now"),
+        ("it is $5.50 now", "it is 5.50 now"),
+        ("it is £5.50 now", "it is five pounds fifty now"),
+        ("it is $1 now", "it is a dollar now"),
+        ("it is 50p now", "it is fifty pence now"),
+        ("a $5 bill", "a five dollar bill"),
+        ("it is $3m now", "it is three million dollars now"),
+        ("Henry VIII died", "Henry the eighth died"),
+        ("World War II ended", "World War 2 ended"),
+        ("No. 5 is 2 m long, e.g. this", "number five is two metres long for example this"),
+        ("It is 20°C today", "it is 20 degrees Celsius today"),
+        ("the 3rd and 21st", "the third and twenty first"),
+        ("add 1/2 cup", "add half cup"),
+        ("Stephen, Geoff, Sean and Anne", "Steven Jeff Shawn and Ann"),
+        ("travelled programme defence tyre jewellery", "traveled program defense tire jewelry"),
+        ("Baker St. near Mt. Hope.", "Baker Street near Mount Hope"),
     ],
 )
 def test_ways_of_writing_are_not_errors(one: str, other: str) -> None:
@@ -72,6 +103,27 @@ def test_ways_of_writing_are_not_errors(one: str, other: str) -> None:
         ("it was very very big", "it was very very big", {}),
         ("we saw a dog.", "we saw a duck", {"misread": "dog"}),
         ("it was 1984 then", "it was 1985 then", {"misread": "1984"}),
+        ("a ship is full", "a sheep is fool", {"misread": "ship full"}),
+        ("at 10:15 on May 5 then", "at 10.50 on May 6 then", {"misread": "10:15 5"}),
+        ("at 10:45 we go", "at quarter to ten we go", {"misread": "10:45"}),
+        ("on 25/12/2020 we left", "on December 25th, 2020 we left", {}),
+        ("Kayleigh met Aleksandra", "Kaylee met Alexandra", {}),
+        ("we met Aleksandra there", "we met Peter there", {"misread": "Aleksandra"}),
+        (
+            "The dog sat. The sheep ran off. The rain fell.",
+            "the dog sat the rain fell",
+            {"omitted": "The sheep ran off"},
+        ),
+        (
+            "I like red cars. You like red cars. We go home",
+            "I like red cars we go home",
+            {"omitted": "You like red cars"},
+        ),
+        (
+            "we sing a song\nwe dance all night\nwe sleep",
+            "we sing a song we sleep",
+            {"omitted": "we dance all night"},
+        ),
         ("the car is red", "the cars red", {"misread": "car", "omitted": "is"}),
         ("she has three green boats now", "she has grin now", {"misread": "green", "omitted": "three boats"}),
     ],
@@ -130,6 +182,18 @@ def test_unspaced_languages_go_by_character() -> None:
     reading = read("我有25个苹果。", "我 有二十五 苹果", "zh")
     assert errors(reading) == {"omitted": "个"}
     assert [word.heard_index for word in reading.alignment] == [0, 1, 1, None, 2, 2]
+
+
+def test_chinese_is_compared_in_one_script() -> None:
+    assert errors(read("这是一个问题。", "這是一個問題", "zh")) == {}
+    assert errors(read("這是一個問題。", "这是一个话题", "zh")) == {"misread": "問"}
+
+
+def test_kana_and_kanji_are_compared_by_sound() -> None:
+    kana, kanji = "わたしはがくせいです。まいにちがっこうにいきます。", "私は学生です。毎日学校に行きます。"
+    assert errors(read(kana, kanji, "ja")) == errors(read(kanji, kana, "ja")) == {}
+    assert errors(read("お茶とコーヒーとCDを3つ", "おちゃと こーひーと CDを 三つ", "ja")) == {}
+    assert errors(read(kanji, kana.replace("まいにち", ""), "ja")) == {"omitted": "毎 日"}
 
 
 def test_french() -> None:

@@ -7,6 +7,7 @@ from fluentia.core.wording import clock
 from fluentia.features.measures import measure
 from fluentia.features.timeline import Timeline
 from fluentia.scoring.voices import Voice
+from fluentia.text.one_script import can_read_kanji
 from fluentia.text.reading import Reading
 
 _CLIPPED_SHARE = 0.02  # of the time spent speaking
@@ -74,6 +75,11 @@ def warnings_for(timeline: Timeline, conditions: Conditions, reading: Reading | 
         yield (
             "The words were hard to recognise, so the transcript, the rates and the score may be wrong. "
             f"If the language is not '{language}', state it with --language."
+        )
+    if reading and language == "ja" and not can_read_kanji():
+        yield (
+            "Kana and kanji were compared as written, so a word that was read rightly may count as an error. "
+            'To compare them by sound, run in a checkout: pip install ".[japanese]"'
         )
     if reading and reading.off_script:
         yield (

@@ -6,14 +6,14 @@ costs one opening whatever its length. A word may also pair with two or three th
 """
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fluentia.text.repetitions import find_repetitions
-from fluentia.text.spelling import SoundAlikes, one_word_spellings
+from fluentia.text.spelling import SoundAlikes, is_unlisted, one_word_spellings
 
 # Whole numbers, so that ties are exact.
 _SAME_WORD = 100
@@ -21,9 +21,12 @@ _SOUND_ALIKE_AT_BEST = 85
 _UNRELATED_WORD = -15
 _GAP_OPENING = 60
 _REPEAT_OPENING = 20  # or a repeated word would pass for a misreading of the next one
+_AT_A_BREAK = 12  # off an omission that starts or ends with a clause or line
 _OMISSION_EXTENSION = 2
 _INSERTION_EXTENSION = 5
 _IMPOSSIBLE = -(10**9)
+
+_NEAR_SPELLING = 0.5  # as a likeness
 
 # A cell's low bits index this table of (prompt words, heard words) consumed; its high bits are flags.
 _MOVES = ((1, 1), (1, 0), (1, 2), (1, 3), (2, 1), (3, 1))
@@ -43,23 +46,34 @@ class Link:
     likeness: float  # 0 to 1
 
 
-def align_words(prompt: Sequence[str], heard: Sequence[str], *, language: str = "en") -> list[Link]:
-    """The links of the best alignment of two lists of spoken words, in order. Other words are in gaps."""
+def align_words(
+    prompt: Sequence[str], heard: Sequence[str], *, language: str = "en", breaks: Container[int] = ()
+) -> list[Link]:
+    """The links of the best alignment of two lists of spoken words, in order. Other words are in gaps.
+
+    `breaks` has the positions in the prompt at which a clause or a line starts.
+    """
     if not prompt or not heard:
         return []
     sound_alikes = SoundAlikes(heard)
-    cells, prompt_end = _fill_cells(prompt, heard, sound_alikes, language)
+    cells, prompt_end = _fill_cells(prompt, heard, sound_alikes, language, breaks)
     links = []
     for in_prompt, in_heard in reversed(_trace_back(cells, prompt_end)):
         expected, said = prompt[in_prompt.start : in_prompt.stop], heard[in_heard.start : in_heard.stop]
         is_exact = bool(one_word_spellings(expected, language) & one_word_spellings(said, language))
         likeness = 1.0 if is_exact else float(sound_alikes.likeness_to(expected[0])[in_heard.start])
+        # Nobody here knows how a rare name should sound, so a near spelling of it is no error.
+        is_exact = is_exact or (language == "en" and likeness >= _NEAR_SPELLING and is_unlisted(expected[0]))
         links.append(Link(in_prompt, in_heard, is_exact, likeness))
     return links
 
 
 def _fill_cells(
-    prompt: Sequence[str], heard: Sequence[str], sound_alikes: SoundAlikes, language: str
+    prompt: Sequence[str],
+    heard: Sequence[str],
+    sound_alikes: SoundAlikes,
+    language: str,
+    breaks: Container[int],
 ) -> tuple[NDArray[np.uint8], int]:
     """The move and flags of every cell, and how many prompt words the best alignment covers."""
     phrase_ends = _index_phrase_ends(heard, language)
@@ -95,11 +109,13 @@ def _fill_cells(
                     row_cells[columns[exact > scores[columns]]] = move
                     scores[columns] = np.maximum(scores[columns], exact)
 
-        continued, opened = omitting - _OMISSION_EXTENSION, rows[-1] - _GAP_OPENING
+        continued = omitting - _OMISSION_EXTENSION
+        opened = rows[-1] - _GAP_OPENING + _AT_A_BREAK * (end - 1 in breaks)
         omitting = np.maximum(continued, opened)
-        np.putmask(row_cells, omitting >= scores, _OMIT)
+        omitted = omitting + _AT_A_BREAK * (end in breaks)
+        np.putmask(row_cells, omitted >= scores, _OMIT)
         row_cells |= (continued >= opened) * _OMISSION_CONTINUES
-        rows.append(_allow_insertions(np.maximum(scores, omitting), ramp, start_bonus, row_cells))
+        rows.append(_allow_insertions(np.maximum(scores, omitted), ramp, start_bonus, row_cells))
         final_scores.append(rows[-1][-1])
     return cells, int(np.argmax(final_scores))
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from fluentia.errors import UsageError
 from fluentia.text.alignment import Link, align_words
-from fluentia.text.passage import WrittenWord, choose_readings, spoken_sequence, written_words
+from fluentia.text.passage import WrittenWord, choose_readings, respelt, spoken_sequence, written_words
 from fluentia.text.repetitions import LONGEST_REPEAT_WORDS, find_repetitions
 from fluentia.text.spelling import plain_spelling
 
@@ -89,11 +89,12 @@ def compare_reading(prompt: str, heard: Sequence[str], *, duration_s: float, lan
     expected = _prompt_words(prompt, language)
     fillers = _ENGLISH_FILLERS.difference(spoken_sequence(expected)) if language == "en" else frozenset()
     said = [word for word in written_words(heard, language) if not fillers.issuperset(word.spoken)]
-    expected = choose_readings(expected, like=said)
-    said = choose_readings(said, like=expected)
+    expected = choose_readings(expected, like=said, language=language)
+    said = choose_readings(said, like=expected, language=language)
+    expected, said = respelt(expected, language), respelt(said, language)
 
     expected_spoken, said_spoken = spoken_sequence(expected), spoken_sequence(said)
-    links = align_words(expected_spoken, said_spoken, language=language)
+    links = align_words(expected_spoken, said_spoken, language=language, breaks=_breaks(prompt, expected))
     alignment = tuple(_judge_prompt_words(expected, said, links))
     extras = _classify_extras([plain_spelling(word, language) for word in said_spoken], links, language)
     extra_words = tuple(_name_extras(said, extras))
@@ -140,6 +141,13 @@ def _spoken_positions(words: Sequence[WrittenWord]) -> Iterator[tuple[WrittenWor
     for word in words:
         yield word, range(start, start + len(word.spoken))
         start += len(word.spoken)
+
+
+def _breaks(prompt: str, words: Sequence[WrittenWord]) -> set[int]:
+    """The spoken words that start a clause or a line, by their positions."""
+    closes = _closing_words(prompt.replace("\n", " ;\n"), [word.text for word in words])
+    pairs = zip(_spoken_positions(words), closes, strict=True)
+    return {positions.stop for (_, positions), is_last in pairs if is_last}
 
 
 def _judge_prompt_words(

@@ -4,9 +4,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fluentia.text.lexicon import pronunciations, sound_out
 
 # A recogniser's choice among these says nothing about the reader. Each maps to the first of its group.
 _SAME_SOUND_GROUPS = (
@@ -19,6 +23,13 @@ _AMERICAN_SPELLINGS = (
     (re.compile(r"(?<=\w{2}t)re(?=s?$)"), "er"),
     (re.compile(r"(?<=\w{3}[iy])s(?=e[sd]?$|ing$|ation)"), "z"),
 )
+# These would change other words too, so they are tried only on one that the lexicon lacks.
+_RARER_AMERICAN_SPELLINGS = (
+    ("ll", "l"), ("l(?=ful|ment|s?$)", "ll"), ("[ao]e", "e"), ("ence", "ense"), ("re(?=s?$)", "er"),
+    ("red$", "ered"), ("gue(?=s?$)", "g"), ("mme", "m"), ("ou", "o"), ("ge(?=ment|ing)", "g"),
+    ("ise", "ice"), ("is(?=[eia])", "iz"), ("sc", "sk"), ("s(?=y|i)", "z"), ("y", "i"), ("y", "a"),
+    ("^k", "c"), ("llery", "lry"), ("oeuvre", "euver"),
+)  # fmt: skip
 _CONTRACTED_ENDINGS = {
     "not": "n't", "is": "'s", "has": "'s", "us": "'s", "are": "'re", "am": "'m", "have": "'ve",
     "will": "'ll", "would": "'d", "had": "'d",
@@ -50,13 +61,13 @@ def plain_spelling(word: str, language: str) -> str:
 
 
 def one_word_spellings(words: Sequence[str], language: str) -> set[str]:
-    """The ways to write neighbouring words as one. Two phrases are the same if they share a way.
+    """The ways to write neighbouring words as one, or one word's sounds. Phrases that share one are the same.
 
     A contraction keeps its apostrophe here, so that "car is" meets "car's" and not "cars".
     """
     spellings = {plain_spelling("".join(words), language)}
     if len(words) == 1:
-        spellings.add(words[0])
+        spellings |= {words[0], *(_sounds(words[0]) if language == "en" else ())}
     elif len(words) == 2 and language == "en":
         first, second = words
         if irregular := _IRREGULAR_CONTRACTIONS.get((first, second)):
@@ -64,6 +75,27 @@ def one_word_spellings(words: Sequence[str], language: str) -> set[str]:
         elif second in _CONTRACTED_ENDINGS:
             spellings.add(first + _CONTRACTED_ENDINGS[second])
     return spellings
+
+
+def is_unlisted(word: str) -> bool:
+    """Whether the lexicon lacks an English word, such as a rare name."""
+    return word.isalpha() and not _listed_ways(word)
+
+
+def _listed_ways(word: str) -> tuple[tuple[str, ...], ...]:
+    plain = plain_spelling(word, "en")
+    respelt = (re.sub(british, american, plain) for british, american in _RARER_AMERICAN_SPELLINGS)
+    return next(filter(None, map(pronunciations, chain((word, plain), respelt))), ())
+
+
+@lru_cache(maxsize=2**14)
+def _sounds(word: str) -> frozenset[str]:
+    """Each way to say an English word, spelt in phones. Weak vowels are all one, and "higher" is "hire"."""
+    plain = plain_spelling(word, "en")
+    if not (plain.isascii() and plain.isalpha()):
+        return frozenset()
+    ways = (" ".join(way).replace("IH0", "AH0") for way in _listed_ways(word) or [sound_out(plain)] if way)
+    return frozenset(re.sub("(?<=A[YW] )ER", "R", re.sub("[012]", "", way)) for way in ways)
 
 
 class SoundAlikes:
