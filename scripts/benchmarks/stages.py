@@ -10,7 +10,7 @@ import cProfile
 import pstats
 
 from fluentia import Scorer
-from fluentia.acoustic.activity.detector import detect_speech
+from fluentia.acoustic.activity.detector import SpeechDetector
 from fluentia.acoustic.voices import VoiceFinder
 from fluentia.acoustic.whisper.decoder import Decoder
 from fluentia.acoustic.whisper.encoder import Encoder
@@ -23,7 +23,7 @@ from scripts.speechocean import spread_sample
 
 STAGES = {
     "decoding the file": load_audio,
-    "speech activity": detect_speech,
+    "speech activity": SpeechDetector.detect,
     "voices": VoiceFinder.find,
     "encoder": Encoder.encode,
     "coarse pass": Encoder.encode_coarsely,

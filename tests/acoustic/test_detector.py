@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from recordings import DATA, RATE, speech, with_pause
 
-from fluentia.acoustic.activity.detector import SileroVad, detect_speech, grid_start
+from fluentia.acoustic.activity.detector import SpeechDetector, grid_start
 from fluentia.acoustic.whisper.recogniser import TimedWord, is_laughter, laughter_in
 from fluentia.audio.decode import load_audio
 
@@ -100,12 +100,10 @@ def test_frames_follow_the_sound_after_a_rooms_own_tone():
 
 
 def test_a_long_recording_is_heard_as_its_parts_are():
-    """Silero takes it in blocks, and must carry its state across them."""
-    once = speech("answer")[: len(speech("answer")) // 2560 * 2560]
-    found = detect_speech(np.tile(once, 6), SileroVad(), None)
-    assert found.speech.sum() == pytest.approx(
-        6 * detect_speech(once, SileroVad(), None).speech.sum(), rel=0.02
-    )
+    """Silero and the classifier take it in blocks, and must carry their context across them."""
+    once, detector = speech("answer")[: len(speech("answer")) // 2560 * 2560], SpeechDetector()
+    found = detector.detect(np.tile(once, 6))
+    assert found.speech.sum() == pytest.approx(6 * detector.detect(once).speech.sum(), rel=0.02)
 
 
 def test_a_spelt_out_laugh_is_no_word():

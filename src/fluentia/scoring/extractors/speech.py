@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from fluentia.acoustic.activity.detector import SileroVad, detect_speech
+from fluentia.acoustic.activity.detector import SpeechDetector
 from fluentia.acoustic.activity.energy import Activity, find_speech
 from fluentia.acoustic.activity.segments import Segment, as_segment, plan_segments
 from fluentia.acoustic.activity.vowels import syllable_nuclei
@@ -16,8 +16,8 @@ from fluentia.scoring.extractors.whisper import Encoders
 
 
 @resource
-def silero_vad() -> SileroVad:
-    return SileroVad()
+def speech_detector() -> SpeechDetector:
+    return SpeechDetector()
 
 
 @resource
@@ -32,12 +32,12 @@ def activity_by_energy(samples: Samples) -> Activity:
 
 @extractor("detection", 1)
 def activity_by_detector(
-    samples: Samples, silero_vad: SileroVad, encoders: Encoders, recogniser: Recogniser
+    samples: Samples, speech_detector: SpeechDetector, encoders: Encoders, recogniser: Recogniser
 ) -> Activity:
     def judge(sound: Samples) -> float:
         return recogniser.non_speech(encoders.for_words.encode(as_segment(sound)))
 
-    found = detect_speech(samples, silero_vad, judge)
+    found = speech_detector.detect(samples, judge)
     return found or _no_speech(samples, "only noise, music, laughter or other sounds, with no words")
 
 
