@@ -27,10 +27,11 @@ from sklearn.linear_model import LogisticRegression
 from torch import nn
 from torch.nn import functional
 
+from fluentia.acoustic.activity.detector import SpeechDetector
 from fluentia.acoustic.activity.energy import find_speech
 from fluentia.acoustic.voices import embeddings
 from fluentia.acoustic.voices.embeddings import Pieces, SpeakerEncoder
-from fluentia.acoustic.voices.finder import BACK_END_FILE, DEFAULT_MODEL, FOLDER, Clustering
+from fluentia.acoustic.voices.finder import BACK_END_FILE, DEFAULT_MODEL, FOLDER, Clustering, as_points
 from fluentia.audio import FRAME_SAMPLES, SAMPLE_RATE, Floats, Mask, Samples
 from fluentia.audio.decode import load_audio
 from fluentia.audio.masks import to_frames, widen
@@ -48,12 +49,13 @@ TDNN_LAYERS = (
     (160, 384, 1, 1),
 )  # in, out, taps, dilation
 BATCH, CROP_FRAMES, LEVEL_FRAMES, FLOOR = 80, 50, 51, 1e-5
+NUISANCE_DIRECTIONS = 3
 ONE_VOICE = ("plain", "far", "pitch")
 KINDS = ("plain", *ONE_VOICE, "same", "same", "same", "any", "interview", "panel")
 FALSE_VOICES, FALSE_OR_DOUBTFUL = 0.025, 0.05  # shares of the one-voice mixtures
-# Those mixtures are too kind to a speaker who steps far away. With this, 6% of such answers by the tuning
-# speakers are taken for two, where 20% were. They are made as in scripts/benchmarks/voices.py.
-SURE_MARGIN = 1.0
+# Those mixtures are too kind to a speaker who steps far away. With this margin, 3% of the tuning speakers'
+# answers are taken for two when they are made as in scripts/benchmarks/voices.py.
+SURE_MARGIN = 0.4
 
 
 @dataclass(frozen=True)
@@ -304,6 +306,24 @@ def fit_projections(speakers: list[list[Pieces]]) -> dict[str, Floats]:
     return back_end
 
 
+def encode_conditions(encoder: SpeakerEncoder, speaker: Speaker, rng: Generator) -> list[Pieces]:
+    """The same speech as it was recorded, from across a room, and in noise."""
+    speech = speaker.speech()[: 12 * SAMPLE_RATE]
+    far = in_room(speech, rng, rng.uniform(0.3, 0.7), -4)
+    noisy = speech + hiss(len(speech), rng) * 10 ** (-15 / 20)
+    return [encoder.encode(one, np.ones(len(one) // FRAME_SAMPLES, bool)) for one in (speech, far, noisy)]
+
+
+def fit_nuisance(speakers: list[list[Pieces]], projections: dict[str, Floats]) -> Floats:
+    """The directions in which those conditions move a speaker's mean the most."""
+    size = sum(projections[f"{name}_projection"].shape[1] for name in ("tdnn", "lstm"))
+    back_end, shifts = {**projections, "nuisance": np.zeros((0, size), np.float32)}, []
+    for conditions in speakers:
+        plain, *changed = (np.average(as_points(one, back_end), 0, one.frames) for one in conditions)
+        shifts += [mean - plain for mean in changed]
+    return np.ascontiguousarray(linalg.svd(shifts)[2][:NUISANCE_DIRECTIONS], np.float32)
+
+
 def plan_turns(kind: str, rng: Generator) -> list[tuple[int, float, str]]:
     """Who speaks, for how many seconds, and how. Voice 0 is the learner."""
     total_s = rng.choice([6, 12, 20, 32, 50])
@@ -349,20 +369,23 @@ def mixture(speakers: list[Speaker], kind: str, rng: Generator) -> tuple[Samples
     mixed = hiss(sum(map(len, sounds)), rng) * 10 ** (-rng.choice([45, rng.uniform(12, 30)]) / 20)
     for seat in sorted(set(seats)):
         track = np.concatenate([sound * (at == seat) for sound, at in zip(sounds, seats, strict=True)])
-        if seat[1] == "far":
-            mixed += in_room(track, rng, decay_s, min(direct_db, 12) - rng.uniform(4, 9)) * rng.uniform(
-                0.3, 0.6
-            )
-        else:
-            mixed += in_room(track, rng, decay_s, direct_db + rng.normal())
+        is_far = seat[1] == "far"
+        seat_db = min(direct_db, 12) - rng.uniform(5, 14) if is_far else direct_db + rng.normal()
+        mixed += in_room(track, rng, decay_s, seat_db) * (rng.uniform(0.25, 0.6) if is_far else 1)
     mixed = equalise(mixed, rng, spread_db=2.5)
     return band_pass(mixed, 300, 3400) if rng.random() < 0.1 else mixed, np.concatenate(truth)
 
 
-def encode_mixture(encoder: SpeakerEncoder, samples: Samples, truth: np.ndarray) -> tuple[Pieces, np.ndarray]:
-    """The pieces, and how many frames of each belong to each voice."""
-    pieces = encoder.encode(samples, truth > 0)
-    return pieces, np.add.reduceat(np.eye(4)[truth[truth > 0] - 1], np.cumsum(pieces.frames) - pieces.frames)
+def encode_mixture(
+    encoder: SpeakerEncoder, detector: SpeechDetector, samples: Samples, truth: np.ndarray
+) -> tuple[Pieces, np.ndarray]:
+    """The pieces of what the detector finds, and how many frames of each belong to each voice."""
+    activity = detector.detect(samples.astype(np.float32))
+    pieces = encoder.encode(activity.samples, activity.speech)
+    frames = np.flatnonzero(activity.speech) + activity.first_sample // FRAME_SAMPLES
+    spoken = np.flatnonzero(truth)
+    owners = truth[spoken[(np.searchsorted(spoken, frames, "right") - 1).clip(0)]]  # an echo is its speaker's
+    return pieces, np.add.reduceat(np.eye(4)[owners - 1], np.cumsum(pieces.frames) - pieces.frames)
 
 
 def fit_decision(
@@ -389,7 +412,7 @@ def fit_decision(
     ]
     for name, share in (("sure", FALSE_VOICES), ("doubtful", FALSE_OR_DOUBTFUL)):
         back_end[name] = np.array(np.quantile(highest, 1 - share), np.float32)
-    back_end["sure"] += SURE_MARGIN
+    back_end["sure"] += np.float32(SURE_MARGIN)
     return back_end
 
 
@@ -399,7 +422,7 @@ def main() -> None:
     parser.add_argument("wheel", type=Path)
     parser.add_argument("-o", "--output", type=Path, default=shipped_folder() / DEFAULT_MODEL)
     parser.add_argument("--steps", type=int, default=3600)
-    parser.add_argument("--mixtures", type=int, default=500)
+    parser.add_argument("--mixtures", type=int, default=600)
     options = parser.parse_args()
     folder, rng = options.output, np.random.default_rng(0)
     torch.manual_seed(0)
@@ -412,8 +435,10 @@ def main() -> None:
     export_tdnn(train_tdnn(fitting, rng, options.steps), folder / embeddings.TDNN_FILE)
     encoder = SpeakerEncoder(folder)
     projections = fit_projections([encode_chunks(encoder, speaker, rng) for speaker in fitting])
-    kinds = np.resize(KINDS, options.mixtures)
-    mixtures = [encode_mixture(encoder, *mixture(tuning, kind, rng)) for kind in kinds]
+    conditions = [encode_conditions(encoder, speaker, rng) for speaker in fitting]
+    projections["nuisance"] = fit_nuisance(conditions, projections)
+    kinds, detector = np.resize(KINDS, options.mixtures), SpeechDetector()
+    mixtures = [encode_mixture(encoder, detector, *mixture(tuning, kind, rng)) for kind in kinds]
     (folder / BACK_END_FILE).write_bytes(save(fit_decision(mixtures, projections)))
     FOLDER.write_settings(folder, {"speakers": {"fitting": len(fitting), "tuning": len(tuning)}})
 

@@ -81,17 +81,11 @@ class VoiceFinder:
 
 
 class Clustering:
-    """`back_end` has each encoder's centre and projection, the weights of `contrast`, and two thresholds."""
+    """`back_end` has what `as_points` needs, the weights of `contrast`, and two thresholds."""
 
     def __init__(self, pieces: Pieces, back_end: Mapping[str, Floats]) -> None:
         self._back_end = back_end
-        encoders = (("tdnn", pieces.tdnn, 1 - _LSTM_SHARE), ("lstm", pieces.lstm, _LSTM_SHARE))
-        self._points = np.hstack(
-            [
-                share**0.5 * _unit((rows - back_end[f"{name}_centre"]) @ back_end[f"{name}_projection"])
-                for name, rows, share in encoders
-            ]
-        )
+        self._points = as_points(pieces, back_end)
         # A sound that is played again is no new evidence, or the halves of a looped sentence are two people.
         self._evidence_s = pieces.evidence_s / _copies(self._points)
         self._seconds, self._voiced_s = pieces.frames * FRAME_S, pieces.evidence_s
@@ -176,6 +170,18 @@ class Clustering:
 
     def _sums(self, groups: Groups) -> Floats:
         return np.asarray(np.eye(groups.max() + 1, dtype=np.float32)[groups].T @ self._weighted)
+
+
+def as_points(pieces: Pieces, back_end: Mapping[str, Floats]) -> Floats:
+    """Unit vectors. The `nuisance` directions, along which an echo or noise moves any voice, are left out."""
+    encoders = (("tdnn", pieces.tdnn, 1 - _LSTM_SHARE), ("lstm", pieces.lstm, _LSTM_SHARE))
+    points = np.hstack(
+        [
+            share**0.5 * _unit((rows - back_end[f"{name}_centre"]) @ back_end[f"{name}_projection"])
+            for name, rows, share in encoders
+        ]
+    )
+    return _unit(points - points @ back_end["nuisance"].T @ back_end["nuisance"])
 
 
 def _viterbi(fit: Floats, change_costs: list[float]) -> Groups:
