@@ -53,9 +53,9 @@ NUISANCE_DIRECTIONS = 3
 ONE_VOICE = ("plain", "far", "pitch")
 KINDS = ("plain", *ONE_VOICE, "same", "same", "same", "any", "interview", "panel")
 FALSE_VOICES, FALSE_OR_DOUBTFUL = 0.025, 0.05  # shares of the one-voice mixtures
-# Those mixtures are too kind to a speaker who steps far away. With this margin, 3% of the tuning speakers'
+# Those mixtures are too kind to a speaker who steps far away. With this margin, 3% of the training speakers'
 # answers are taken for two when they are made as in scripts/benchmarks/voices.py.
-SURE_MARGIN = 0.4
+SURE_MARGIN = 1.0
 
 
 @dataclass(frozen=True)
