@@ -102,6 +102,11 @@ def chatter(voices: Sequence[Samples], length: int, rng: Generator) -> Samples:
 
 def sounds(folder: Path, half: int) -> list[Samples]:
     """Every other file of a folder, without its silent ends. Half 0 is for tuning, and 1 for reporting."""
-    found = [load_audio(recording.path).samples for recording in read_corpus(folder).recordings[half::2]]
-    loud = [np.flatnonzero(np.abs(one) > 0.1 * np.abs(one).max()) for one in found]
-    return [one[at[0] : at[-1] + 1] for one, at in zip(found, loud, strict=True)]
+    recordings = read_corpus(folder).recordings[half::2]
+    return [trimmed(load_audio(recording.path).samples, share_of_peak=0.1) for recording in recordings]
+
+
+def trimmed(sound: Samples, *, share_of_peak: float) -> Samples:
+    """From the first sample that is louder than that to the last."""
+    loud = np.flatnonzero(np.abs(sound) > share_of_peak * np.abs(sound).max())
+    return sound[loud[0] : loud[-1] + 1]

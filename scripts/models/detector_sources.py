@@ -13,7 +13,7 @@ import numpy as np
 
 from fluentia.audio import SAMPLE_RATE, Samples
 from fluentia.audio.decode import load_audio
-from scripts.benchmarks.mixtures import by_speaker
+from scripts.benchmarks.mixtures import by_speaker, trimmed
 from scripts.speechocean import read_split
 
 SENTENCES_OF_A_LEARNER, SENTENCES_OF_A_NATIVE = 9, 12
@@ -57,12 +57,7 @@ def noises(share: Path) -> list[list[Samples]]:
     kinds = [[packed[name] for name in packed if re.search(kind, name)] for kind in CLONK_KINDS.values()]
     kinds.append(sorted((share / "sonic-pi/samples").glob("*.flac")))
     kinds.append(sorted((clonk / "Music.ocg").glob("*.ogg")))
-    return [[_trimmed(load_audio(source).samples) for source in kind] for kind in kinds]
-
-
-def _trimmed(sound: Samples) -> Samples:
-    loud = np.flatnonzero(np.abs(sound) > 0.05 * np.abs(sound).max())
-    return sound[loud[0] : loud[-1] + 1]
+    return [[trimmed(load_audio(source).samples, share_of_peak=0.05) for source in kind] for kind in kinds]
 
 
 def _unpack(group: bytes, folder: str = "") -> Iterator[tuple[str, bytes]]:

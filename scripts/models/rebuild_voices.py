@@ -412,7 +412,7 @@ def fit_decision(
     ]
     for name, share in (("sure", FALSE_VOICES), ("doubtful", FALSE_OR_DOUBTFUL)):
         back_end[name] = np.array(np.quantile(highest, 1 - share), np.float32)
-    back_end["sure"] += np.float32(SURE_MARGIN)
+    back_end["sure"] += SURE_MARGIN
     return back_end
 
 

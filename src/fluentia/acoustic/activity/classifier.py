@@ -5,7 +5,6 @@ from safetensors.numpy import load_file
 
 from fluentia.acoustic.activity.cues import Cues
 from fluentia.audio import Floats
-from fluentia.core.files import StrPath
 from fluentia.core.model_folder import FolderKind
 
 DEFAULT_MODEL, WEIGHTS_FILE = "speech-frames-1", "classifier.safetensors"
@@ -20,8 +19,8 @@ _BLOCK_FRAMES = 3000
 
 
 class FrameClassifier:
-    def __init__(self, source: StrPath | None = None) -> None:
-        folder = FOLDER.find(source, default=DEFAULT_MODEL)
+    def __init__(self) -> None:
+        folder = FOLDER.find(None, default=DEFAULT_MODEL)
         with FOLDER.reading(folder):
             weights = load_file(folder / WEIGHTS_FILE)
             self._layers = [
