@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from fluentia.apps.batch import score_batch
     from fluentia.evaluation.run import evaluate
     from fluentia.features.feedback import Feedback
-    from fluentia.features.timeline import Filler, Pause, Span, Word
+    from fluentia.features.timeline import Filler, Pause, Repair, Span, Word
     from fluentia.raters import consensus, read_ratings
-    from fluentia.scoring.assessment import Assessment, ScoredStretch
+    from fluentia.scoring.assessment import Assessment, Pronunciation, ScoredPhone, ScoredStretch, ScoredWord
     from fluentia.scoring.scorer import Scorer
     from fluentia.scoring.voices import Voice
     from fluentia.text.reading import ExtraWord, PromptWord, Reading
@@ -41,9 +41,13 @@ _MODULES = {
     "IntentModel": "text_models.intents",
     "Pause": "features.timeline",
     "PromptWord": "text.reading",
+    "Pronunciation": "scoring.assessment",
     "Punctuator": "text_models.punctuation",
     "Reading": "text.reading",
+    "Repair": "features.timeline",
+    "ScoredPhone": "scoring.assessment",
     "ScoredStretch": "scoring.assessment",
+    "ScoredWord": "scoring.assessment",
     "Scorer": "scoring.scorer",
     "Slot": "text.understanding",
     "Span": "features.timeline",
@@ -72,9 +76,13 @@ __all__ = [
     "OutputError",
     "Pause",
     "PromptWord",
+    "Pronunciation",
     "Punctuator",
     "Reading",
+    "Repair",
+    "ScoredPhone",
     "ScoredStretch",
+    "ScoredWord",
     "Scorer",
     "Slot",
     "Span",

@@ -12,6 +12,7 @@ from fluentia.acoustic.activity import PAUSE_S
 from fluentia.audio import Floats
 
 PausePosition = Literal["mid_clause", "boundary"]
+RepairKind = Literal["repetition", "false_start", "self_correction"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,13 @@ class Word(Span):
 
 
 @dataclass(frozen=True)
+class Repair(Span):
+    """Speech that the speaker went back on: the first try, and not what took its place."""
+
+    kind: RepairKind
+
+
+@dataclass(frozen=True)
 class Timeline(Span):
     """From the first sound of speech to the last. No word or filler overlaps a pause."""
 
@@ -56,6 +64,7 @@ class Timeline(Span):
     pitch_hz: Floats = field(default_factory=lambda: np.zeros(0, np.float32), compare=False, repr=False)
     transcribed: bool = True  # else there was speech, but no word was written
     interruptions: tuple[Span, ...] = ()  # other voices' turns, each with the gaps around it
+    repairs: tuple[Repair, ...] = ()
 
     @property
     def duration_s(self) -> float:
@@ -90,6 +99,7 @@ def joined(parts: Sequence[Timeline]) -> Timeline:
         pauses=tuple(chain.from_iterable(part.pauses for part in parts)),
         words=tuple(chain.from_iterable(part.words for part in parts)),
         fillers=tuple(chain.from_iterable(part.fillers for part in parts)),
+        repairs=tuple(chain.from_iterable(part.repairs for part in parts)),
         sentence_ends=frozenset(chain.from_iterable(part.sentence_ends for part in parts)),
         nuclei_s=tuple(chain.from_iterable(part.nuclei_s for part in parts)),
         pitch_hz=np.concatenate([part.pitch_hz for part in parts]),

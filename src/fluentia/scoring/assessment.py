@@ -9,7 +9,7 @@ import msgspec
 from fluentia.core.version import __version__
 from fluentia.errors import DataError
 from fluentia.features.feedback import Feedback
-from fluentia.features.timeline import Filler, Pause, Span, Word
+from fluentia.features.timeline import Filler, Pause, Repair, Span, Word
 from fluentia.scoring.voices import Voice
 from fluentia.text.reading import Reading
 from fluentia.text.understanding import Slot
@@ -22,6 +22,30 @@ _UNSTATED_VERSION = "0.2.0"  # the last whose results did not name it
 @dataclass(frozen=True)
 class ScoredStretch(Span):
     score: float
+
+
+@dataclass(frozen=True)
+class ScoredPhone(Span):
+    phone: str  # ARPAbet, without stress
+    score: float  # 0 for wrong or missing, 1 for heavily accented, 2 for right
+    heard: str | None = None  # the phone that was said instead, where the model is sure
+
+
+@dataclass(frozen=True)
+class ScoredWord:
+    """A word of the prompt. One that was left out scores 0, and has no times and no phones."""
+
+    text: str
+    score: float  # 0 to 10
+    start_s: float | None = None
+    end_s: float | None = None
+    phones: tuple[ScoredPhone, ...] = ()  # none if it is not known how the word sounds
+
+
+@dataclass(frozen=True)
+class Pronunciation:
+    score: float  # 0 to 10, for the words that were read
+    words: tuple[ScoredWord, ...]  # one for each of `Reading.alignment`
 
 
 @dataclass(frozen=True)
@@ -58,6 +82,8 @@ class Assessment:
     flags: tuple[str, ...] = ()
     voices: tuple[Voice, ...] = ()
     asr: str | None = None  # the recogniser that wrote the words
+    repairs: tuple[Repair, ...] = ()
+    pronunciation: Pronunciation | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values: exactly what `fluentia score --json` prints."""

@@ -320,6 +320,7 @@ def _scored(
         flags=flags_for(conditions),
         voices=analysis.voices,
         asr=analysis.asr and public_name(analysis.asr),
+        repairs=timeline.repairs,
     )
 
 
