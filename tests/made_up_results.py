@@ -62,3 +62,81 @@ def long_result(minutes):
 
     spans = {name: repeated(once[name]) for name in ("words", "pauses", "fillers", "stretches")}
     return once | spans | {"audio_s": 60.0 * minutes}
+
+
+def phones(start_s, end_s, arpabet, **faults):
+    """Evenly spaced, and right but for `faults`, which give a phone its score and what was heard."""
+    names = arpabet.split()
+    edges_s = [round(start_s + (end_s - start_s) * at / len(names), 3) for at in range(len(names) + 1)]
+    return [
+        span(*edges_s[at : at + 2], phone=name, score=score, heard=heard)
+        for at, name in enumerate(names)
+        for score, heard in [faults.get(name, (2.0, None))]
+    ]
+
+
+def pronounced_result(**changes):
+    """A reading with each kind of word and of repair."""
+    transcript = [
+        word("We", 0.5, 0.8),
+        word("we", 1.2, 1.5),
+        word("sink", 1.5, 1.9),
+        word("Sivan", 2.1, 2.6),
+        word("cooked", 2.8, 3.2),
+        word("three", 3.2, 3.6),
+        word("fair", 4.0, 4.3),
+        word("berry", 4.3, 4.7),
+        word("meals.", 5.3, 6.0),
+    ]
+    rows = [  # the prompt's word, its status, its place in the transcript, its score, times and phones
+        ("We", "correct", 1, 9.8, (1.2, 1.5), phones(1.2, 1.5, "W IY")),
+        ("think", "misread", 2, 3.1, (1.5, 1.9), phones(1.5, 1.9, "TH IH NG K", TH=(0.2, "S"))),
+        ("Siobhan", "correct", 3, 9.0, (2.1, 2.6), []),
+        ("has", "misread", None, 4.0, (2.6, 2.8), phones(2.6, 2.8, "HH AE Z")),
+        ("cooked", "correct", 4, 8.0, (2.8, 3.2), phones(2.8, 3.2, "K UH K T")),
+        ("three", "misread", 5, 2.4, (3.2, 3.6), phones(3.2, 3.6, "TH R IY", TH=(1.0, None), R=(0.3, None))),
+        ("big,", "omitted", None, 0.0, (None, None), []),
+        ("very", "correct", 7, 6.5, (4.3, 4.7), phones(4.3, 4.7, "V EH R IY", V=(0.5, "B"))),
+        ("lovely", "correct", None, 8.6, (4.7, 5.3), phones(4.7, 5.3, "L AH V L IY")),
+        ("meals.", "correct", 8, 7.2, (5.3, 6.0), phones(5.3, 6.0, "M IY L Z", Z=(1.1, None))),
+    ]
+    reading = {
+        "words_correct_per_minute": 65.5,
+        "completeness": 0.9,
+        "accuracy": 0.667,
+        "match": 0.8,
+        "off_script": False,
+        "omitted": ["big"],
+        "inserted": [],
+        "repeated": ["We"],
+        "misread": ["think", "has", "three"],
+        "alignment": [
+            {"text": text, "status": status, "heard_index": at, "last_heard_index": at}
+            for text, status, at, *_ in rows
+        ],
+        "extra_words": [{"text": "We", "status": "repeated", "heard_index": 0}],
+    }
+    scored = [
+        span(*times, text=text, score=score, phones=sounds) for text, _, _, score, times, sounds in rows
+    ]
+    read = {
+        "features": scored_result()["features"] | {"syllables_per_s": 2.4, "pause_max_s": 0.4},
+        "transcript": " ".join(said["text"] for said in transcript),
+        "words": transcript,
+        "pauses": [span(0.8, 1.2, position="mid_clause"), span(3.6, 4.0, position="boundary")],
+        "fillers": [],
+        "feedback": [],
+        "reading": reading,
+        "pronunciation": {"score": 6.84, "words": scored},
+        "repairs": [
+            span(0.5, 1.2, kind="repetition"),
+            span(1.9, 2.1, kind="false_start"),
+            span(4.0, 4.3, kind="self_correction"),
+        ],
+    }
+    return scored_result(**read | changes)
+
+
+def earlier_result(result):
+    """As a release with no phone model stored it."""
+    return {name: value for name, value in result.items() if name not in ("pronunciation", "repairs")}

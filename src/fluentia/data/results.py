@@ -4,21 +4,26 @@ Programs read the columns by name: add to them, and rename none.
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from fluentia.core.files import is_stream
 from fluentia.errors import UsageError, needs_extra
 from fluentia.features.measures import MEASURES
+from fluentia.features.timeline import RepairKind
 from fluentia.scoring.model import Model
 from fluentia.tables.writing import encoding_for, table_lines
 
 Record = Mapping[str, Any]
 Columns = Mapping[str, type]
 
+CLEAR_WORD = 8.0  # of 10; a correct word that scores less is accented, which is no error
+
+_REPAIR_COLUMNS = {kind: f"repair_{kind}s" for kind in get_args(RepairKind)}
 _READING: Columns = {
     **dict.fromkeys(("words_correct_per_minute", "completeness", "accuracy", "match"), float),
     "off_script": bool,
@@ -40,11 +45,16 @@ COLUMNS: Columns = {
     "flags": str,
     "voice_count": int,
     "scored_voice": str,
+    "pronunciation": float,  # `pronunciation_score` is left to a model's output of that name
+    **dict.fromkeys(("worst_words", "accented_words"), str),
+    **dict.fromkeys(("repair_count", *_REPAIR_COLUMNS.values()), int),
 }
 
 Writer = Callable[[Path, Columns, Iterable[Record]], None]
 
 _ROWS_A_GROUP = 5_000
+_MOST_NAMED_WORDS = 5
+_OUTER_MARKS = re.compile(r"^[^\w$£€]+|[^\w%]+$")
 
 
 def columns_for(model: Model) -> Columns:
@@ -71,7 +81,29 @@ def flat_row(record: Record) -> Record:
     row["scored_voice"] = "all" if scored[1:] else next(iter(scored), None)
     row["transcript"] = record["transcript"] or None
     row["slots"] = json.dumps(record["slots"], ensure_ascii=False) if record["slots"] else None
+    row["pronunciation"] = (record.get("pronunciation") or {}).get("score")
+    for name, words in zip(("worst_words", "accented_words"), weak_words(record), strict=True):
+        row[name] = " | ".join(word["text"] for word in words[:_MOST_NAMED_WORDS]) or None
+    if record["status"] == "scored" and not record["fast"] and "repairs" in record:  # else none was sought
+        kinds = [repair["kind"] for repair in record["repairs"]]
+        row["repair_count"] = len(kinds)
+        row |= {column: kinds.count(kind) for kind, column in _REPAIR_COLUMNS.items()}
     return row
+
+
+def weak_words(record: Record) -> tuple[list[Record], list[Record]]:
+    """The misread words, and the correct but accented ones: lowest score first, and without punctuation."""
+    misread: list[Record] = []
+    accented: list[Record] = []
+    if record.get("pronunciation"):
+        pairs = zip(record["reading"]["alignment"], record["pronunciation"]["words"], strict=True)
+        for read, word in sorted(pairs, key=lambda pair: pair[1]["score"]):
+            bare = word | {"text": _OUTER_MARKS.sub("", word["text"]) or word["text"]}
+            if read["status"] == "misread":
+                misread.append(bare)
+            elif read["status"] == "correct" and word["score"] < CLEAR_WORD:
+                accented.append(bare)
+    return misread, accented
 
 
 def writer_for(output: Path) -> Writer:
