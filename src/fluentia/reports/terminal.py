@@ -4,18 +4,24 @@ import textwrap
 from collections.abc import Iterator
 
 from fluentia.core.wording import clock, counted, listing, printable
-from fluentia.features.timeline import Span
+from fluentia.data.results import Record, weak_words
+from fluentia.features.timeline import Repair, Span
+from fluentia.reports.sounds import CLEAR_PHONE, WRONG_PHONE
 from fluentia.scoring.assessment import Assessment
+from fluentia.text.ipa import SOUNDS, sound_name
 from fluentia.text.languages import WRITTEN_WITHOUT_SPACES
 from fluentia.text.reading import Reading
 
 _LABEL_WIDTH = 14
 _MOST_STRETCHES = 12
+_MOST_WEAK_WORDS = 5
+_MOST_REPAIRS = 8
 
 
-def describe(assessment: Assessment, *, width: int = 100) -> str:
+def describe(assessment: Assessment, *, width: int = 100, encoding: str = "utf-8") -> str:
+    """If `encoding` lacks IPA, sounds are named by their familiar words alone."""
     lines = [printable(assessment.file or "recording")]
-    for label, text in _rows(assessment):
+    for label, text in _rows(assessment, ipa=_has_ipa(encoding)):
         lines += textwrap.wrap(
             printable(text),
             max(width, 40),
@@ -26,17 +32,31 @@ def describe(assessment: Assessment, *, width: int = 100) -> str:
 
 
 def marked_transcript(assessment: Assessment) -> str:
-    """The words, with each pause's length, each filler and each turn of another voice in its place."""
+    """The words, with each pause's length, filler, wordless repair and other voice's turn in its place."""
     parts: list[tuple[Span, str]] = [(word, word.text) for word in assessment.words]
     parts += [(pause, f"[{pause.duration_s:.1f}s]") for pause in assessment.pauses]
     parts += [(filler, "(uh)") for filler in assessment.fillers]
+    wordless = [repair for repair in assessment.repairs if not _first_try(repair, assessment)]
+    parts += [(repair, f"({_kind(repair)})") for repair in wordless]
     others = [voice for voice in assessment.voices if not voice.scored]
     parts += [(turn, f"[voice {voice.voice}]") for voice in others for turn in voice.turns]
     space = "" if assessment.language in WRITTEN_WITHOUT_SPACES else " "
-    return space.join(text for _, text in sorted(parts, key=lambda part: part[0].start_s))
+    return space.join(text for _, text in sorted(parts, key=lambda part: _middle_s(part[0])))
 
 
-def _rows(assessment: Assessment) -> Iterator[tuple[str, str]]:
+def _middle_s(span: Span) -> float:
+    return (span.start_s + span.end_s) / 2
+
+
+def _has_ipa(encoding: str) -> bool:
+    try:
+        "".join(sound.ipa for sounds in SOUNDS.values() for sound in sounds).encode(encoding)
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def _rows(assessment: Assessment, *, ipa: bool) -> Iterator[tuple[str, str]]:
     if assessment.score is None or assessment.interval is None:
         yield assessment.status.capitalize(), assessment.reason or ""
         return
@@ -56,6 +76,8 @@ def _rows(assessment: Assessment) -> Iterator[tuple[str, str]]:
     inside = features.get("mid_clause_pause_count") if assessment.pauses else None
     placed = "" if inside is None else f"; {inside or 'none'} inside a clause"
     yield "Pauses", f"{len(assessment.pauses) or 'none'}{longest}{placed}"
+    if assessment.repairs:
+        yield "Repairs", _repairs(assessment)
     if not assessment.fast:
         yield "Transcript", marked_transcript(assessment)
     if assessment.intent_confidence is not None:
@@ -66,6 +88,7 @@ def _rows(assessment: Assessment) -> Iterator[tuple[str, str]]:
         yield "Over time", _over_time(assessment)
     if assessment.reading:
         yield from _reading_rows(assessment.reading)
+        yield from _sound_rows(assessment, ipa=ipa)
     for index, remark in enumerate(assessment.feedback):
         yield "" if index else "To work on", remark.message
     if assessment.contributions:
@@ -92,6 +115,50 @@ def _over_time(assessment: Assessment) -> str:
         score = sum(part.score * part.duration_s for part in group) / sum(part.duration_s for part in group)
         entries.append(f"{score:.1f} from {clock(group[0].start_s)}")
     return ", ".join(entries)
+
+
+def _repairs(assessment: Assessment) -> str:
+    entries = []
+    for repair in assessment.repairs:
+        said = _first_try(repair, assessment)
+        entries.append(f"{_kind(repair)} at {clock(repair.start_s)}" + (f' ("{said}")' if said else ""))
+    return listing(entries, limit=_MOST_REPAIRS)
+
+
+def _kind(repair: Repair) -> str:
+    return "self-correction" if repair.kind == "self_correction" else repair.kind.replace("_", " ")
+
+
+def _first_try(repair: Repair, assessment: Assessment) -> str:
+    space = "" if assessment.language in WRITTEN_WITHOUT_SPACES else " "
+    words = (word for word in assessment.words if repair.start_s <= _middle_s(word) < repair.end_s)
+    return space.join(word.text for word in words)
+
+
+def _sound_rows(assessment: Assessment, *, ipa: bool) -> Iterator[tuple[str, str]]:
+    if assessment.pronunciation is None:
+        if assessment.language != "en":
+            yield "Sounds", "not scored in this language"
+        return
+    yield "Sounds", f"pronunciation {assessment.pronunciation.score:.1f} out of 10"
+    misread, accented = weak_words(assessment.to_dict())
+    named = [*((word, True) for word in misread), *((word, False) for word in accented)]
+    for word, is_misread in named[:_MOST_WEAK_WORDS]:
+        verdict = "did not sound right" if is_misread else "is correct, with an accent"
+        fault = _weakest_sound(word, is_misread=is_misread, ipa=ipa)
+        yield "", f'"{word["text"]}" ({word["score"]:.1f}) {verdict}{fault and ": "}{fault}'
+
+
+def _weakest_sound(word: Record, *, is_misread: bool, ipa: bool) -> str:
+    phone = min(word["phones"], key=lambda phone: phone["score"], default=None)
+    if phone is None or phone["score"] >= CLEAR_PHONE:
+        return ""
+    name, is_wrong = sound_name(phone["phone"], ipa=ipa), is_misread and phone["score"] < WRONG_PHONE
+    if phone["heard"]:
+        return (
+            f"{name} {'sounded like' if is_wrong else 'was closer to'} {sound_name(phone['heard'], ipa=ipa)}"
+        )
+    return f"{name} was wrong or missing" if is_wrong else f"the least clear sound was {name}"
 
 
 def _reading_rows(reading: Reading) -> Iterator[tuple[str, str]]:

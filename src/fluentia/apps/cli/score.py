@@ -62,7 +62,8 @@ def run(args: argparse.Namespace) -> int:
                 print(json.dumps(assessment.to_dict()), flush=True)
             elif assessment.status != "error":
                 width = min(shutil.get_terminal_size().columns, 110)
-                print(separator + describe(assessment, width=width), flush=True)
+                encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+                print(separator + describe(assessment, width=width, encoding=encoding), flush=True)
                 separator = "\n"
             answered += 1
             if isinstance(source, str | bytes):
