@@ -2,7 +2,14 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from made_up_results import fast_result, scored_result, unscorable_result, word
+from made_up_results import (
+    earlier_result,
+    fast_result,
+    pronounced_result,
+    scored_result,
+    unscorable_result,
+    word,
+)
 from praatio.textgrid import openTextgrid
 from recordings import RATE, speech
 
@@ -34,6 +41,19 @@ def test_praatio_reads_every_tier(read_back):
         "runs": [(0.5, 1.5, "We cooked"), (2.4, 3, "dinner."), (4, 6, "Then slept.")],
         "fillers": [(4.5, 5, "filler")],
     }
+
+
+def test_phones_and_repairs_come_after_the_other_tiers(read_back):
+    tiers = read_back(pronounced_result())
+    assert list(tiers) == ["words", "pauses", "runs", "fillers", "phones", "phone_scores", "repairs"]
+    assert tiers["phones"][:3] == [(1.2, 1.35, "W"), (1.35, 1.5, "IY"), (1.5, 1.6, "TH")]
+    assert tiers["phone_scores"][1:3] == [(1.35, 1.5, "2.0"), (1.5, 1.6, "0.2 (heard S)")]
+    assert tiers["repairs"] == [
+        (0.5, 1.2, "repetition"),
+        (1.9, 2.1, "false_start"),
+        (4, 4.3, "self_correction"),
+    ]
+    assert read_back(earlier_result(pronounced_result())) == dict(list(tiers.items())[:4])
 
 
 def test_a_real_assessment_covers_its_recording_without_gaps(read_back, scorer):

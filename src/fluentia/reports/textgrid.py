@@ -19,7 +19,7 @@ class _Interval(NamedTuple):
 
 
 def textgrid(assessment: Mapping[str, Any]) -> str:
-    """From `Assessment.to_dict()`: words, pauses, runs, fillers and, if several, voices. Save as UTF-8."""
+    """From `Assessment.to_dict()`: the tiers that docs/exports.md lists. Save as UTF-8."""
     if assessment["status"] == "error":
         raise UsageError(f"a recording that could not be read has no TextGrid: {assessment['reason']}")
     words = [_interval(word, word["text"]) for word in assessment["words"]]
@@ -32,6 +32,13 @@ def textgrid(assessment: Mapping[str, Any]) -> str:
     }
     if turns := turns_of(assessment):
         tiers["voices"] = turns
+    if pronunciation := assessment.get("pronunciation"):
+        phones = [phone for word in pronunciation["words"] for phone in word["phones"]]
+        phones.sort(key=lambda phone: phone["start_s"])
+        tiers["phones"] = [_interval(phone, phone["phone"]) for phone in phones]
+        tiers["phone_scores"] = [_interval(phone, _phone_score(phone)) for phone in phones]
+    if repairs := assessment.get("repairs"):
+        tiers["repairs"] = [_interval(repair, repair["kind"]) for repair in repairs]
     ends_s = [interval.end_s for tier in tiers.values() for interval in tier]
     end_s = max([assessment.get("audio_s") or 0, 0.001, *ends_s])  # Praat refuses a grid of no length
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *_extent(0, end_s)]
@@ -54,6 +61,10 @@ def turns_of(assessment: Mapping[str, Any]) -> list[_Interval]:
 
 def _interval(span: Mapping[str, Any], label: str) -> _Interval:
     return _Interval(span["start_s"], span["end_s"], label)
+
+
+def _phone_score(phone: Mapping[str, Any]) -> str:
+    return f"{phone['score']:.1f}" + (f" (heard {phone['heard']})" if phone["heard"] else "")
 
 
 def _runs(
