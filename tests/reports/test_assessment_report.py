@@ -6,7 +6,17 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 from chromium import PHONE, chromium, overflows_sideways, spot_played, watched_page
-from made_up_results import MARKUP, fast_result, long_result, scored_result, unscorable_result, word
+from made_up_results import (
+    MARKUP,
+    earlier_result,
+    fast_result,
+    long_result,
+    pronounced_result,
+    scored_result,
+    span,
+    unscorable_result,
+    word,
+)
 from playwright.sync_api import expect
 from recordings import RATE, speech
 
@@ -45,7 +55,7 @@ def test_a_real_result_is_shown_and_a_click_plays_its_spot(opened, scorer):
     page = opened(result.to_dict(), speech("answer"))
     expect(page.locator(".number")).to_have_text(f"{result.score:.1f}")
     expect(page.locator(".piece.word")).to_have_text([word.text for word in result.words])
-    expect(page.locator(".shade")).to_have_count(len(result.pauses) + len(result.fillers))
+    expect(page.locator(".shade")).to_have_count(len(result.pauses + result.fillers + result.repairs))
     expect(page.locator("mark.omitted")).to_have_text("old")
     expect(page.locator(".intent")).to_have_count(0)
     start_s = spot_played(page, page.locator(".piece.word").nth(9).click)
@@ -77,6 +87,77 @@ def test_every_users_text_stays_text(opened):
     assert "would most likely give 5.31 to 7.48" in summary
     assert summary.count(MARKUP) == 2  # the warning and the transcript
     assert page.locator("img").count() == unscripted.locator("img").count() == 0
+
+
+def test_each_word_of_the_prompt_shows_its_verdict_and_opens_to_its_sounds(opened):
+    page = opened(pronounced_result(), speech("answer"), **PHONE)
+    words, panel = page.locator(".passage button"), page.locator(".sounds")
+    expect(page.locator("mark.clear")).to_have_text(["We", "Siobhan", "cooked", "lovely"])
+    expect(page.locator("mark.accented")).to_have_text(["very", "meals."])
+    expect(page.locator("mark.misread")).to_have_text(["think", "has", "three"])
+    expect(page.locator(".reading .tiles")).to_contain_text("6.8 pronunciation")
+    line = "marks => new Set(marks.map(mark => getComputedStyle(mark).textDecoration.split(' rgb')[0])).size"
+    assert page.locator(".passage mark").evaluate_all(line) == 4  # so that colour is not needed
+
+    assert spot_played(page, words.nth(1).click) == pytest.approx(1.45, abs=0.01)
+    expect(panel.locator("li").first).to_have_text("/θ/ as in thin sounded like /s/ as in sun")
+    expect(panel).to_contain_text("The recogniser wrote “sink”.")
+    page.locator("[aria-label=Play]").wait_for()
+    assert page.locator("audio").evaluate("audio => audio.currentTime") < 3  # it stopped after the word
+
+    for shown, not_shown in (
+        ("sounds are not known", "Sivan"),
+        ("has Did not sound right: 4.0 out of 10", "recogniser"),
+        ("cooked Clear: 8.0", "accent"),
+        ("/r/ as in red wrong or missing", "recogniser"),
+        ("big, Left out", "out of 10"),
+        ("/v/ as in van closer to /b/ as in big", "berry"),
+        ("/ʌ/ or /ə/ as in cup or about clear", "recogniser"),
+    ):
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press("Enter")
+        expect(panel).to_contain_text(shown)
+        expect(panel).not_to_contain_text(not_shown)
+    assert not overflows_sideways(page)
+    page.keyboard.press("Escape")
+    expect(panel).to_be_empty()
+
+
+def test_a_long_prompts_sounds_open_in_sight_and_its_text_stays_text(opened):
+    result = pronounced_result(words=[word(f"a{MARKUP}z", 0.5, 1.5)] * 9)
+    result["reading"]["alignment"][1]["text"] = result["pronunciation"]["words"][1]["text"] = MARKUP
+    result["reading"]["alignment"] *= 20
+    result["pronunciation"]["words"] *= 20
+    page = opened(result, **PHONE)
+    chosen, panel = page.locator(".passage button").nth(51), page.locator(".sounds")
+    chosen.evaluate("word => word.scrollIntoView({block: 'end'})")
+    chosen.click()
+    assert panel.inner_text().count(MARKUP) == 2
+    above, below = chosen.bounding_box(), panel.bounding_box()
+    assert 0 < above["y"] + above["height"] <= below["y"] <= PHONE["viewport"]["height"] - below["height"]
+    page.get_by_label("Close").click()
+    expect(chosen).to_be_focused()
+    expect(page.locator("img, .sounds li")).to_have_count(0)
+
+
+def test_repairs_are_on_the_timeline_and_wordless_speech_is_no_pause(opened):
+    result = pronounced_result(reading=None, pronunciation=None)
+    result["repairs"].append(span(5.3, 5.4, kind="false_start"))  # inside the time of "meals"
+    pieces = opened(result).locator(".piece.repaired")
+    assert pieces.evaluate_all("pieces => pieces.map(piece => [piece.ariaLabel, piece.dataset.repair])") == [
+        ["We, in a repetition", "repetition"],
+        ["Pause inside a clause, 0.4 s, in a repetition", None],
+        ["Speech at 0:01.9, in a false start", "false start"],
+        ["fair, in a self-correction", "self-correction"],
+        ["Speech at 0:05.3, in a false start", "false start"],
+    ]
+
+
+def test_an_earlier_result_opens_and_another_language_says_that_it_has_no_sounds(opened):
+    page = opened(earlier_result(pronounced_result(language="fr")))
+    expect(page.locator("mark.misread")).to_have_count(3)
+    expect(page.locator(".reading")).to_contain_text("Sounds are not scored in this language.")
+    expect(page.locator(".passage button, .repaired")).to_have_count(0)
 
 
 def test_a_fast_result_shows_speech_and_pauses_but_no_word_measures(opened):

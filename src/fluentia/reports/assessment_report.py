@@ -18,6 +18,7 @@ import numpy as np
 from fluentia.audio import SAMPLE_RATE, Samples
 from fluentia.core.wording import clock
 from fluentia.reports.page import Html, paragraph, warning_box
+from fluentia.reports.sounds import sounds_script
 from fluentia.reports.textgrid import turns_of
 from fluentia.text.languages import WRITTEN_WITHOUT_SPACES
 
@@ -33,6 +34,7 @@ _MODULES = (
     "player",
     "timeline",
     "score",
+    "passage",
     "details",
     "result",
 )
@@ -90,6 +92,8 @@ def _summary(assessment: Mapping[str, Any]) -> Iterator[Html]:
         f"A panel of raters would most likely give {low:g} to {high:g} (90% interval)."
     )
     yield warning_box(assessment["warnings"])
+    if pronunciation := assessment.get("pronunciation"):
+        yield paragraph(f"Pronunciation: {pronunciation['score']:.1f} out of 10.")
     yield from (paragraph(remark["message"]) for remark in assessment["feedback"])
     yield from map(paragraph, _transcript(assessment))
     yield paragraph("Open this file in a browser for the timeline and the rest of the report.")
@@ -115,7 +119,7 @@ def _script_and_style() -> tuple[str, str]:
     scripts = [*(shared / f"{module}.js" for module in _MODULES), own / "assessment_report.js"]
     styles = [shared / "result.css", shared / "timeline.css", own / "assessment_report.css"]
     return (
-        "".join(_IMPORT.sub("", file.read_text(encoding="utf-8")) for file in scripts),
+        sounds_script() + "".join(_IMPORT.sub("", file.read_text(encoding="utf-8")) for file in scripts),
         "".join(file.read_text(encoding="utf-8") for file in styles),
     )
 

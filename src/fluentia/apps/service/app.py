@@ -24,6 +24,7 @@ from fluentia.apps.service.settings import Settings
 from fluentia.apps.service.stream import Stream
 from fluentia.apps.service.upload import answer_upload
 from fluentia.core.version import __version__
+from fluentia.reports.sounds import sounds_script
 from fluentia.scoring.scorer import Scorer
 
 _POLICY = (
@@ -149,6 +150,9 @@ class PageFiles(TypedFiles):
         }
 
     async def get_response(self, path: str, scope: Scope) -> Response:
-        response = await super().get_response(path, scope)
+        if path == "sounds.js" and scope["method"] in ("GET", "HEAD"):
+            response = Response(sounds_script(), media_type=_MEDIA_TYPES[".js"])
+        else:
+            response = await super().get_response(path, scope)
         response.headers.update(self._headers)
         return response

@@ -9,7 +9,7 @@ import pytest
 import soundfile
 from apps.service.page.learner import button, choose_file, heard, show_result
 from chromium import PHONE, overflows_sideways, spot_played, watched_page
-from made_up_results import MARKUP, fast_result, scored_result, word
+from made_up_results import MARKUP, fast_result, pronounced_result, scored_result, word
 from playwright.sync_api import expect
 from recordings import EXAMPLE, RATE
 
@@ -58,6 +58,15 @@ def test_the_timeline_is_one_tab_stop_with_named_pieces(page):
     page.keyboard.press("Tab")
     expect(button(page, "Hear 0:01.5")).to_be_focused()
     expect(button(page, "Pause between clauses, 1.0 s")).to_be_visible()
+
+
+def test_a_word_of_the_prompt_plays_and_shows_its_sounds(page):
+    page.goto("/")
+    show_result(page, pronounced_result())
+    very = button(page, "very (correct, with an accent)")
+    assert spot_played(page, very.click) == pytest.approx(4.25, abs=0.01)
+    expect(page.locator(".sounds li").first).to_have_text("/v/ as in van closer to /b/ as in big")
+    expect(button(page, "Speech at 0:01.9, in a false start")).to_be_visible()
 
 
 def test_another_scale_and_a_warning_that_comes_before_the_score(page):

@@ -1,12 +1,12 @@
 // What lies behind a score: feedback, the reading, the intent, the score over time and the measures.
 
 import { card, html } from "./dom.js";
+import { passageView, slipNames } from "./passage.js";
 import { tiles } from "./score.js";
 import { clock, percentage, points } from "./wording.js";
 
 const AROUND_SPOT_S = 1;
 const MOST_COLUMNS = 12;
-const READING_STATUSES = { omitted: "Left out", misread: "Heard as another word" };
 
 /** `player` is null where there is no sound. */
 export function feedbackCard({ feedback }, player) {
@@ -31,27 +31,28 @@ export function feedbackCard({ feedback }, player) {
   );
 }
 
-export function readingCard({ reading, language }) {
+export function readingCard(result, player) {
+  const { reading, pronunciation, language } = result;
   if (!reading) return null;
-  const word = ({ text, status }) =>
-    status === "correct"
-      ? `${text} `
-      : [html("mark", { class: status, title: READING_STATUSES[status] }, text), " "];
-  const lists = { ...READING_STATUSES, inserted: "Added", repeated: "Repeated" };
-  const slips = Object.entries(lists)
+  const judge = pronunciation
+    ? "The sound scores are a model's estimates"
+    : "The recogniser's own mistakes count here too";
+  const unscored = language === "en" ? "" : " Sounds are not scored in this language.";
+  const slips = Object.entries(slipNames(result))
     .filter(([status]) => reading[status].length)
     .map(([status, name]) => [html("span", { class: status }, name), reading[status].join(", ")]);
   return card(
     "reading",
     "Reading aloud",
-    html("p", { class: "passage", lang: language, dir: "auto" }, reading.alignment.map(word)),
+    passageView(result, player),
     pairs(slips),
     tiles([
+      [pronunciation?.score.toFixed(1), "pronunciation, out of 10"],
       [Math.round(reading.words_correct_per_minute), "words correct a minute"],
       [percentage(reading.completeness), "of the text attempted"],
       [percentage(reading.accuracy), "of those words correct"],
     ]),
-    html("p", { class: "note" }, "The recogniser's own mistakes count here too, so listen before you judge."),
+    html("p", { class: "note" }, `${judge}, so listen before you judge.${unscored}`),
   );
 }
 

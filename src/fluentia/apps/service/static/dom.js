@@ -40,6 +40,27 @@ export function card(name, title, ...children) {
   return html("section", { class: `card ${name}` }, html("h2", {}, title), children);
 }
 
+/** The views take one stop of the Tab key, however many there are, and the arrows move along them. */
+export function oneTabStop(group, views, onescape) {
+  let tabStop = views[0];
+  tabStop?.setAttribute("tabindex", "0");
+
+  group.addEventListener("focusin", ({ target }) => {
+    if (target === group) return;
+    tabStop.tabIndex = -1;
+    tabStop = target;
+    tabStop.tabIndex = 0;
+  });
+  group.addEventListener("keydown", (event) => {
+    const at = views.indexOf(tabStop);
+    const next = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: views.length - 1 }[event.key];
+    if (event.key === "Escape") onescape();
+    if (next === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    views[next]?.focus();
+  });
+}
+
 /** The style that puts a span of values in its place along a track from `low` to `high`. */
 export function placed(from, to, [low, high]) {
   const percent = (length) => `${(100 * length) / (high - low)}%`;

@@ -10,13 +10,15 @@ import { voicesCard } from "./voices.js";
 export function resultView({ result, waveform, audioUrl, comparison, onspeaker }) {
   const isScored = result.status === "scored";
   const timeline = isScored || waveform ? timelineView({ result, waveform, audioUrl }) : {};
+  const player = audioUrl ? timeline.player : null;
   const cards = isScored
     ? [
         scoreCard(result, comparison),
         voicesCard(result, onspeaker),
         timeline.element,
-        feedbackCard(result, audioUrl ? timeline.player : null),
-        [readingCard, intentCard, overTimeCard, measuresCard].map((make) => make(result)),
+        feedbackCard(result, player),
+        readingCard(result, player),
+        [intentCard, overTimeCard, measuresCard].map((make) => make(result)),
       ]
     : [noScoreCard(result), timeline.element];
   return { element: html("div", { class: "result stack" }, cards), player: timeline.player };

@@ -111,7 +111,7 @@ function warningList(warnings) {
   );
 }
 
-function figures({ features, pauses, fillers, words, prosody, outputs = { prosody } }) {
+function figures({ features, pauses, fillers, repairs = [], words, prosody, outputs = { prosody } }) {
   const insideClauses = pauses.filter((pause) => pause.position === "mid_clause").length;
   const where = pauses.some((pause) => pause.position) ? `, ${insideClauses} inside a clause` : "";
   return tiles([
@@ -119,6 +119,7 @@ function figures({ features, pauses, fillers, words, prosody, outputs = { prosod
     [pauses.length, `${pauses.length === 1 ? "pause" : "pauses"}${where}`],
     [pauses.length ? `${features.pause_max_s.toFixed(1)} s` : undefined, "longest pause"],
     [words.length ? fillers.length : undefined, fillers.length === 1 ? "filler" : "fillers"],
+    [repairs.length || undefined, repairs.length === 1 ? "repair" : "repairs"],
     [
       features.duration_s < 60 ? `${features.duration_s.toFixed(1)} s` : clock(features.duration_s),
       "speaking time",

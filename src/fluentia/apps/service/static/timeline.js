@@ -1,6 +1,6 @@
-// The recording as lines of text: each word, pause and filler under its own slice of the waveform.
+// The recording as lines of text: each word, pause, filler and repair under its own slice of the waveform.
 
-import { card, html } from "./dom.js";
+import { card, html, oneTabStop } from "./dom.js";
 import { PIECE_NAMES, piecesOf } from "./pieces.js";
 import { Player } from "./player.js";
 import { turnsOf, voiceName } from "./voices.js";
@@ -17,7 +17,8 @@ const LEAD_IN_S = 0.8; // a pause is heard only with the speech before it
 export function timelineView({ result, waveform: measured, audioUrl }) {
   const waveform = measured && levelled(measured);
   const pieces = piecesOf(result);
-  const marks = pieces.filter((piece) => piece.kind in PIECE_NAMES);
+  const repairs = (result.repairs ?? []).map((repair) => ({ ...repair, kind: "repair" }));
+  const marks = [...repairs, ...pieces.filter((piece) => piece.kind in PIECE_NAMES)];
   const lengthS =
     result.audio_s ?? (waveform ? waveform.peaks.length / waveform.perSecond : pieces.at(-1).end_s);
   const player = new Player({ audioUrl, waveform, lengthS, marks });
@@ -75,7 +76,8 @@ function pieceView(piece, waveform, language, isPlayable) {
     isPlayable ? "button" : "span",
     {
       ...role,
-      class: `piece ${piece.kind}`,
+      class: `piece ${piece.kind}${piece.isRepaired ? " repaired" : ""}`,
+      "data-repair": piece.repairName,
       "aria-label": piece.name,
       title: `${clock(piece.start_s, 1)} to ${clock(piece.end_s, 1)}`,
       lang: piece.kind === "word" && language,
@@ -91,26 +93,9 @@ function legend(marks) {
   return present.map((kind) => html("p", {}, html("span", { class: `swatch ${kind}` }), PIECE_NAMES[kind]));
 }
 
-/** The pieces take one stop of the Tab key, however many there are. */
 function connect(lines, views, pieces, player) {
-  let tabStop = views[0];
   let playing;
-  tabStop?.setAttribute("tabindex", "0");
-
-  lines.addEventListener("focusin", ({ target }) => {
-    if (target === lines) return;
-    tabStop.tabIndex = -1;
-    tabStop = target;
-    tabStop.tabIndex = 0;
-  });
-  lines.addEventListener("keydown", (event) => {
-    const at = views.indexOf(tabStop);
-    const next = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: views.length - 1 }[event.key];
-    if (event.key === "Escape") player.pause();
-    if (next === undefined || event.altKey || event.metaKey) return;
-    event.preventDefault();
-    views[next]?.focus();
-  });
+  oneTabStop(lines, views, () => player.pause());
   lines.addEventListener("click", ({ target }) => {
     const view = target.closest(".piece");
     if (!view) return;
