@@ -54,9 +54,10 @@ def spread_sample(source: str | Path, count: int) -> tuple[Recording, ...]:
     return recordings[:: max(len(recordings) // count, 1)][:count]
 
 
-def write_manifest(recordings: Sequence[Recording], path: Path) -> Path:
+def write_manifest(recordings: Sequence[Recording], path: Path, *, prompts: bool = False) -> Path:
+    rows = [["file", "text"], *([recording.path.absolute(), recording.text] for recording in recordings)]
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([["file"], *([recording.path.absolute()] for recording in recordings)])
+        csv.writer(file).writerows(row[: 1 + prompts] for row in rows)
     return path
 
 

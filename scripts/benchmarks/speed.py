@@ -4,6 +4,7 @@
     python -m scripts.benchmarks.speed SPEECHOCEAN/test/recordings.csv [--clips 300]
 
 Each process starts from nothing, with its model already on the disk, and decodes the audio itself.
+The full assessment of the clips is given their prompts.
 """
 
 import argparse
@@ -101,10 +102,11 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         manifest = write_manifest(recordings, Path(name, "clips.csv"))
+        with_prompts = write_manifest(recordings, Path(name, "readings.csv"), prompts=True)
         runs = {"faster-whisper": run_process(*peer, *durations_s)}
         for index, (mode, flags) in enumerate(modes.items()):
             output = Path(name, f"{index}.jsonl")
-            run = run_process(*FLUENTIA, "batch", manifest, "-o", output, *flags)
+            run = run_process(*FLUENTIA, "batch", manifest if flags else with_prompts, "-o", output, *flags)
             runs[mode] = run._replace(output=output.read_text(encoding="utf-8"))
         audio_s = sum(durations_s.values())
         rows = [

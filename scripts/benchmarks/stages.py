@@ -11,12 +11,14 @@ import pstats
 
 from fluentia import Scorer
 from fluentia.acoustic.activity.detector import SpeechDetector
+from fluentia.acoustic.phones.head import PhoneHead
 from fluentia.acoustic.voices import VoiceFinder
 from fluentia.acoustic.whisper.decoder import Decoder
 from fluentia.acoustic.whisper.encoder import Encoder
 from fluentia.acoustic.whisper.word_times import place_words
 from fluentia.audio.decode import load_audio
 from fluentia.scoring.outputs import predict_scores
+from fluentia.scoring.verbatim import verbatim
 from fluentia.text_models.punctuation import Punctuator
 from scripts.common import show
 from scripts.speechocean import spread_sample
@@ -29,6 +31,8 @@ STAGES = {
     "coarse pass": Encoder.encode_coarsely,
     "decoder": Decoder.decode,
     "word times": place_words,
+    "phones": PhoneHead.posteriorgram,
+    "checking the words": verbatim,
     "clauses": Punctuator.probabilities,
     "network": predict_scores,
 }

@@ -16,6 +16,7 @@ SPEAKER_COLUMNS: Columns = {
     **dict.fromkeys(("recordings", "scored", "unscorable", "errors"), int),
     **dict.fromkeys(("score", "score_sd", "score_min", "score_max", *MEASURES), float),
     "version": str,
+    "pronunciation": float,
 }
 
 
@@ -23,6 +24,7 @@ SPEAKER_COLUMNS: Columns = {
 class _Tally:
     statuses: Counter[str] = field(default_factory=Counter)
     scores: list[float] = field(default_factory=list)
+    pronunciations: list[float] = field(default_factory=list)
     feature_sums: Counter[str] = field(default_factory=Counter)
     feature_counts: Counter[str] = field(default_factory=Counter)  # some are not always measured
 
@@ -48,6 +50,8 @@ def summarise(speakers: Iterable[str | None], assessments: Iterable[Record]) -> 
         tally.statuses[assessment["status"]] += 1
         if assessment["status"] == "scored":
             tally.scores.append(assessment["score"])
+            if pronunciation := assessment.get("pronunciation"):
+                tally.pronunciations.append(pronunciation["score"])
             tally.feature_sums.update(assessment["features"])
             tally.feature_counts.update(list(assessment["features"]))
     for speaker, tally in tallies.items():
@@ -69,4 +73,7 @@ def summarise(speakers: Iterable[str | None], assessments: Iterable[Record]) -> 
                 for name in MEASURES
             },
             "version": __version__,
+            "pronunciation": round(statistics.fmean(tally.pronunciations), 2)
+            if tally.pronunciations
+            else None,
         }

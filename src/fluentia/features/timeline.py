@@ -64,7 +64,7 @@ class Timeline(Span):
     pitch_hz: Floats = field(default_factory=lambda: np.zeros(0, np.float32), compare=False, repr=False)
     transcribed: bool = True  # else there was speech, but no word was written
     interruptions: tuple[Span, ...] = ()  # other voices' turns, each with the gaps around it
-    repairs: tuple[Repair, ...] = ()
+    fragments: tuple[Span, ...] = ()  # the starts of words that were broken off, and that no word stands for
 
     @property
     def duration_s(self) -> float:
@@ -99,7 +99,7 @@ def joined(parts: Sequence[Timeline]) -> Timeline:
         pauses=tuple(chain.from_iterable(part.pauses for part in parts)),
         words=tuple(chain.from_iterable(part.words for part in parts)),
         fillers=tuple(chain.from_iterable(part.fillers for part in parts)),
-        repairs=tuple(chain.from_iterable(part.repairs for part in parts)),
+        fragments=tuple(chain.from_iterable(part.fragments for part in parts)),
         sentence_ends=frozenset(chain.from_iterable(part.sentence_ends for part in parts)),
         nuclei_s=tuple(chain.from_iterable(part.nuclei_s for part in parts)),
         pitch_hz=np.concatenate([part.pitch_hz for part in parts]),

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fluentia.acoustic.activity.segments import Segment
+from fluentia.acoustic.phones.head import Posteriorgram
 from fluentia.acoustic.whisper.backends import Backend
 from fluentia.acoustic.whisper.recogniser import Recogniser
 from fluentia.audio import SAMPLE_RATE, Floats, Samples
+from fluentia.core.files import StrPath
 from fluentia.core.threads import map_on_cores
 from fluentia.errors import AudioError
 from fluentia.features.timeline import Span, Timeline
@@ -40,6 +42,7 @@ class Analysis:
     may_hide_a_voice: bool = False
     asr: str | None = None  # the recogniser that wrote the timeline's words
     silent_asr: str | None = None  # the one that was asked to, and found none
+    sounds: Posteriorgram | None = None  # of English, from a model that has phones
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class FrontEnd:
         language: str | None = None,
         domain: SpeechDomain | None = None,
         asr: str | None = None,
+        phone_folder: StrPath | None = None,
     ) -> None:
         listed, language = settings.listed(), language or settings.language
         self._segments_at_once = backend.segments_at_once
@@ -73,8 +77,10 @@ class FrontEnd:
             "settings": settings,
             "language": language,
             "domain": domain,
+            "phone_folder": phone_folder,
         }
-        needed = list(self._needed([*_ALWAYS_NEEDED, *self._summaries, *self._added_features]))
+        results = [*self._summaries, *self._added_features, *{"phones"} & settings.extractors.keys()]
+        needed = list(self._needed([*_ALWAYS_NEEDED, *results]))
         for one in needed:
             if one.scope == "scorer":
                 self._given[one.gives] = one.run(**{need: self._given[need] for need in one.needs})
@@ -83,9 +89,7 @@ class FrontEnd:
         asked = [need for one in needed if one.scope == "recording" for need in one.needs]
         per_segment = {"segment", *(one.gives for one in needed if one.scope == "segment")}
         self._kept_for_words = [name for name in asked if name in per_segment]
-        self._kept = [
-            name for name in (*asked, *self._summaries, *self._added_features) if name in per_segment
-        ]
+        self._kept = [name for name in (*asked, *results) if name in per_segment]
         self._own_asr = recogniser_for(language, settings.asr) if "words" in settings.extractors else None
         self._other_asr = other_recogniser(asr, settings.asr, language)
         self._for_other_asr: dict[str, Any] = {}
@@ -148,6 +152,9 @@ class FrontEnd:
             for name in self._added_features
             for feature in recording[name][0]
         }
+        sounds = (
+            [recording["phones"][index] for index in timeline.by_segment] if "phones" in recording else []
+        )
         snr_db = recording["activity"].snr_db
         own = Analysis(
             timeline.whole,
@@ -156,6 +163,7 @@ class FrontEnd:
             snr_db,
             timeline.other_sound_s,
             asr=self._own_asr,
+            sounds=Posteriorgram.joined(sounds) if sounds and None not in sounds else None,
         )
         return self._reworded(own, before_words) if self._other_asr else own
 

@@ -43,11 +43,14 @@ class FeatureScaling:
 
     def apply(self, rows: Sequence[Features]) -> Floats:
         standard = (self._transformed(rows) - self.mean) / self.std
+        standard = np.nan_to_num(standard)  # what was not measured, such as French phones, counts as average
         return np.asarray(standard.clip(-FEATURE_LIMIT, FEATURE_LIMIT), np.float32)
 
     def _transformed(self, rows: Sequence[Features]) -> NDArray[np.float64]:
         named = zip(self.order, self.transforms, strict=True)
-        return np.stack([_TRANSFORMS[kind]([row[name] for row in rows]) for name, kind in named], axis=1)
+        return np.stack(
+            [_TRANSFORMS[kind]([row.get(name, np.nan) for row in rows]) for name, kind in named], axis=1
+        )
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ MAIN_OUTPUT = "fluency"  # it is the `score`, and the interval, the rubric and t
 FAST_FOLDER = "fast"
 
 Scale = tuple[float, float]
-ReadingTerm = Literal["constant", "score", "match", "accuracy"]
+ReadingTerm = Literal["constant", "score", "match", "accuracy", "pronunciation", "phone_fluency"]
 
 _SETTINGS_FILE, _WEIGHTS_FILE = "model.json", "model.safetensors"
 _DOMAIN = "familiar_"  # starts the names of those arrays

@@ -10,7 +10,7 @@ from fluentia.scoring.assessment import ScoredStretch
 from fluentia.scoring.front_end import Analysis
 from fluentia.scoring.heads import TOP, Additive, Prediction, ceilings, segment_weights
 from fluentia.scoring.model import MAIN_OUTPUT, Model, ReadingTerm, to_scale
-from fluentia.text.reading import Reading
+from fluentia.scoring.pronunciation import Judged
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Scores:
     contributions: dict[str, float] | None
 
 
-def predict_scores(model: Model, analysis: Analysis, reading: Reading | None, *, widening: float) -> Scores:
+def predict_scores(model: Model, analysis: Analysis, reading: Judged | None, *, widening: float) -> Scores:
     rows = [segment.features for segment in analysis.segments]
     summary = model.front_end.summary
     summaries = np.array([segment.summaries[summary] for segment in analysis.segments])
@@ -56,15 +56,26 @@ def predict_scores(model: Model, analysis: Analysis, reading: Reading | None, *,
     )
 
 
-def reading_terms(reading: Reading, score: float) -> dict[ReadingTerm, float]:
+def reading_terms(judged: Judged, score: float) -> dict[ReadingTerm, float]:
     """What knowing the prompt may add to a score. `score` is on the head's scale."""
-    return {"constant": 1.0, "score": score, "match": reading.match, "accuracy": reading.accuracy}
+    reading = judged.reading
+    terms: dict[ReadingTerm, float] = {
+        "constant": 1.0,
+        "score": score,
+        "match": reading.match,
+        "accuracy": reading.accuracy,
+    }
+    if judged.pronunciation and judged.fluency is not None:
+        terms |= {"pronunciation": judged.pronunciation.score, "phone_fluency": judged.fluency}
+    return terms
 
 
-def reading_adjustment(reading: Reading, score: float, weights: Mapping[ReadingTerm, float]) -> float:
+def reading_adjustment(judged: Judged, score: float, weights: Mapping[ReadingTerm, float]) -> float:
     """Nothing for an answer that is off-script: its prompt is no evidence of how it was spoken."""
-    terms = reading_terms(reading, score)
-    return 0.0 if reading.off_script else sum(weight * terms[name] for name, weight in weights.items())
+    terms = reading_terms(judged, score)
+    if judged.reading.off_script or not weights.keys() <= terms.keys():
+        return 0.0
+    return sum(weight * terms[name] for name, weight in weights.items())
 
 
 def _contributions(

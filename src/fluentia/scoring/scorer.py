@@ -13,21 +13,24 @@ from fluentia.core.files import StrPath
 from fluentia.errors import AudioError, UsageError
 from fluentia.features.feedback import give_feedback
 from fluentia.features.measures import clause_measures
-from fluentia.features.timeline import Timeline
+from fluentia.features.repairs import find_repairs
 from fluentia.scoring.assessment import Assessment
 from fluentia.scoring.checks import Conditions, flags_for, interval_widening, warnings_for
 from fluentia.scoring.extractors import FrontEndSettings, Task
 from fluentia.scoring.extractors.definition import Speaker
+from fluentia.scoring.extractors.phones import PHONE_EXTRACTORS
 from fluentia.scoring.front_end import Analysis, FrontEnd, NoSpeech
 from fluentia.scoring.model import MAIN_OUTPUT, Model, load_model
 from fluentia.scoring.outputs import predict_scores
+from fluentia.scoring.pronunciation import compare_spellings, judge_reading
 from fluentia.scoring.recognisers import find_recogniser, public_name
 from fluentia.scoring.voices import parse_speaker, reader_among
 from fluentia.text.languages import WRITTEN_WITHOUT_SPACES, language_code
-from fluentia.text.reading import Reading, check_prompt, compare_reading, prompt_clause_ends
+from fluentia.text.reading import check_prompt, prompt_clause_ends
 
 _LATEST_S = 1_000_000
-_DETECTION = {"detection", "voices"}  # a head can do without these: they only say where to listen
+# A head can do without these: they say where to listen, or add measures that then count as average.
+_OPTIONAL = {"detection", "voices", *PHONE_EXTRACTORS}
 
 
 @dataclass(frozen=True)
@@ -235,7 +238,7 @@ class Scorer:
     def _check_fit(self, heard: AnalysedRecording, text: str | None) -> None:
         needed, made = self.active_model.front_end, heard.settings
         same_encoder = needed.asr == made.asr and needed.layers in ((), made.layers)
-        same_steps = needed.extractors.keys() - _DETECTION <= made.extractors.keys()
+        same_steps = needed.extractors.keys() - _OPTIONAL <= made.extractors.keys()
         if not (same_encoder and same_steps):
             raise UsageError(f"{self.model.name} needs its own recogniser's output: call its own `listen`")
         if text != heard.task.prompt and any(one.reads_prompt for one in needed.listed()):
@@ -268,11 +271,13 @@ def _scored(
     analyses: list[Analysis],
     prompt: str | None,
 ) -> Assessment:
-    analysis, reading = analyses[0], None
+    analysis, judged = analyses[0], None
     if prompt is not None:
-        readings = [_reading(prompt, one.timeline) for one in analyses]
-        reader = reader_among(readings)
-        analysis, reading = analyses[reader], readings[reader]
+        readings = [compare_spellings(prompt, one.timeline) for one in analyses]
+        analysis = analyses[reader := reader_among(readings)]
+        sounds = analysis.sounds if "phones" in model.front_end.extractors else None
+        judged = judge_reading(prompt, readings[reader], analysis.timeline, sounds)
+    reading = judged.reading if judged else None
     timeline, features = analysis.timeline, analysis.features
     if prompt and reading and (clause_ends := prompt_clause_ends(prompt, reading)):
         timeline = timeline.with_positions(clause_ends)
@@ -289,7 +294,7 @@ def _scored(
     # What was learnt from one language's speakers says nothing of another's.
     own_language = timeline.language == model.front_end.language
     scores = predict_scores(
-        model, analysis, reading if own_language else None, widening=interval_widening(timeline, conditions)
+        model, analysis, judged if own_language else None, widening=interval_widening(timeline, conditions)
     )
     score = scores.outputs[MAIN_OUTPUT]
     warnings = list(warnings_for(timeline, conditions, reading))
@@ -320,13 +325,9 @@ def _scored(
         flags=flags_for(conditions),
         voices=analysis.voices,
         asr=analysis.asr and public_name(analysis.asr),
-        repairs=timeline.repairs,
+        repairs=find_repairs(timeline, reading, judged.retries if judged else ()),
+        pronunciation=judged.pronunciation if judged else None,
     )
-
-
-def _reading(prompt: str, timeline: Timeline) -> Reading:
-    said = [word.text for word in timeline.words]
-    return compare_reading(prompt, said, duration_s=timeline.duration_s, language=timeline.language)
 
 
 def _fast_head(model: Model) -> Model:

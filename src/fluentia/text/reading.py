@@ -53,7 +53,7 @@ class ExtraWord:
 
 @dataclass(frozen=True)
 class Reading:
-    """A reading against its prompt. The recogniser's mistakes cannot be told from the reader's."""
+    """A reading against its prompt. With no phones, the recogniser's mistakes count as the reader's."""
 
     words_correct_per_minute: float
     completeness: float  # the share of the prompt's words that were attempted, misread ones included
@@ -100,7 +100,23 @@ def compare_reading(prompt: str, heard: Sequence[str], *, duration_s: float, lan
     extra_words = tuple(_name_extras(said, extras))
     fresh_count = len(said_spoken) - sum(status == "repeated" for status in extras.values())
     match = _match(links, heard_count=fresh_count, prompt_count=len(expected_spoken))
+    return _summed_up(alignment, extra_words, duration_s, match, bool(said) and match < OFF_SCRIPT_MATCH)
 
+
+def revised(
+    reading: Reading, alignment: Sequence[PromptWord], extra_words: Sequence[ExtraWord], *, duration_s: float
+) -> Reading:
+    """With other verdicts on its words, by someone who has found that it follows the prompt."""
+    return _summed_up(tuple(alignment), tuple(extra_words), duration_s, reading.match, off_script=False)
+
+
+def _summed_up(
+    alignment: tuple[PromptWord, ...],
+    extra_words: tuple[ExtraWord, ...],
+    duration_s: float,
+    match: float,
+    off_script: bool,
+) -> Reading:
     def words_that_were(status: PromptStatus | ExtraStatus) -> tuple[str, ...]:
         words: tuple[PromptWord | ExtraWord, ...] = alignment + extra_words
         return tuple(_without_punctuation(word.text) for word in words if word.status == status)
@@ -112,7 +128,7 @@ def compare_reading(prompt: str, heard: Sequence[str], *, duration_s: float, lan
         completeness=attempted / len(alignment),
         accuracy=correct / attempted if attempted else 0.0,
         match=match,
-        off_script=bool(said) and match < OFF_SCRIPT_MATCH,
+        off_script=off_script,
         omitted=words_that_were("omitted"),
         inserted=words_that_were("inserted"),
         repeated=words_that_were("repeated"),

@@ -79,10 +79,10 @@ def one_word_spellings(words: Sequence[str], language: str) -> set[str]:
 
 def is_unlisted(word: str) -> bool:
     """Whether the lexicon lacks an English word, such as a rare name."""
-    return word.isalpha() and not _listed_ways(word)
+    return word.isalpha() and not listed_ways(word)
 
 
-def _listed_ways(word: str) -> tuple[tuple[str, ...], ...]:
+def listed_ways(word: str) -> tuple[tuple[str, ...], ...]:
     plain = plain_spelling(word, "en")
     respelt = (re.sub(british, american, plain) for british, american in _RARER_AMERICAN_SPELLINGS)
     return next(filter(None, map(pronunciations, chain((word, plain), respelt))), ())
@@ -94,7 +94,7 @@ def _sounds(word: str) -> frozenset[str]:
     plain = plain_spelling(word, "en")
     if not (plain.isascii() and plain.isalpha()):
         return frozenset()
-    ways = (" ".join(way).replace("IH0", "AH0") for way in _listed_ways(word) or [sound_out(plain)] if way)
+    ways = (" ".join(way).replace("IH0", "AH0") for way in listed_ways(word) or [sound_out(plain)] if way)
     return frozenset(re.sub("(?<=A[YW] )ER", "R", re.sub("[012]", "", way)) for way in ways)
 
 

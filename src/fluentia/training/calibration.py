@@ -11,7 +11,7 @@ from fluentia.features.measures import Features, hesitation
 from fluentia.scoring.heads import TOP
 from fluentia.scoring.model import ReadingTerm
 from fluentia.scoring.outputs import reading_terms
-from fluentia.text.reading import Reading
+from fluentia.scoring.pronunciation import Judged
 from fluentia.training.batches import Indexes
 
 COVERAGE = 0.9
@@ -31,10 +31,11 @@ def interval_spreads(targets: Floats, scores: Floats, spread: Floats) -> tuple[f
 
 
 def reading_weights(
-    readings: Sequence[Reading | None], targets: Floats, scores: Floats, folds: Indexes
+    readings: Sequence[Judged | None], targets: Floats, scores: Floats, folds: Indexes
 ) -> dict[ReadingTerm, float]:
     """A linear correction from how the prompt was read. Empty unless it helps on held-out speakers."""
-    usable = {index: reading for index, reading in enumerate(readings) if reading and not reading.off_script}
+    usable = {index: one for index, one in enumerate(readings) if one and not one.reading.off_script}
+    usable = {index: one for index, one in usable.items() if one.pronunciation} or usable
     if len(usable) < _FEWEST_READINGS:
         return {}
     terms = [reading_terms(reading, float(scores[index])) for index, reading in usable.items()]

@@ -11,7 +11,7 @@ from fluentia.raters.levels import describe_scale
 from fluentia.scoring.heads import TOP, Additive
 from fluentia.scoring.model import Model
 from fluentia.scoring.outputs import reading_adjustment
-from fluentia.text.reading import Reading
+from fluentia.scoring.pronunciation import Judged
 from fluentia.training.fitting import Heads
 
 
@@ -52,7 +52,7 @@ def _lines(model: Model, about: str) -> Iterator[str]:
         yield f"| {name} | {'undefined' if value is None else f'{value:.3f}'} |"
     yield "\n## Limits\n"
     yield "The score and its interval hold for speakers, tasks and raters like those it was trained on."
-    yield "It judges how fluently something is said, not whether it is right, relevant or well pronounced.\n"
+    yield "The score is for how fluently a thing is said, not if it is right, relevant or well pronounced.\n"
     if facts.get("levels"):
         yield "Its levels are those that its raters gave, as far as fluency shows them: not a certificate.\n"
     if about:
@@ -65,7 +65,7 @@ def _plain(text: str) -> str:
 
 
 def validation_figures(
-    model: Model, heads: Heads, targets: Floats, readings: Sequence[Reading | None]
+    model: Model, heads: Heads, targets: Floats, readings: Sequence[Judged | None]
 ) -> dict[str, float | None]:
     fitted = heads.full
     truth, scores = targets[:, 0], fitted.scores[:, 0]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -11,15 +11,19 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 from tqdm import tqdm
 
+from fluentia.acoustic.phones.head import Posteriorgram
+from fluentia.acoustic.phones.model import HEAD_FILE
 from fluentia.acoustic.whisper.backends import OnnxBackend
 from fluentia.acoustic.whisper.checkpoint import converted_folder
 from fluentia.audio import Floats
-from fluentia.core.files import atomic_path, cache_dir
+from fluentia.core.files import StrPath, atomic_path, cache_dir
+from fluentia.core.model_folder import checksum
 from fluentia.core.threads import map_on_cores
 from fluentia.core.wording import counted, listing
 from fluentia.data.recording import Recording
 from fluentia.errors import AudioError, DataError, ModelError
 from fluentia.features.measures import without_words
+from fluentia.features.timeline import Word
 from fluentia.scoring.extractors import FrontEndSettings, Task
 from fluentia.scoring.extractors.definition import Speaker
 from fluentia.scoring.front_end import Analysis, FrontEnd, NoSpeech
@@ -27,6 +31,7 @@ from fluentia.training.augmentation.views import View, plan_views, render, view_
 
 FEWEST_RECORDINGS = 20
 FEWEST_SPEAKERS = 3
+_FORMAT = 2  # of a cached file
 
 
 @dataclass(frozen=True)
@@ -37,9 +42,10 @@ class Example:
     summaries: Floats  # (segments, width)
     segment_features: list[dict[str, float]]
     features: dict[str, float]  # of the whole
-    words: list[str]
+    words: list[Word]
     least_loss: float
     coarse_summaries: Floats  # as a fast front end would give them
+    sounds: Posteriorgram | None = None  # of a clean view
 
 
 @dataclass(frozen=True)
@@ -48,8 +54,20 @@ class Unusable:
     reason: str
 
 
+@dataclass(frozen=True)
+class _Job:
+    view: View
+    key: str
+    task: Task
+    phone_folder: StrPath | None
+    file: Path
+
+
 class ExampleCache:
-    """Runs the front end on the views that it has not seen, with a thread a core."""
+    """Runs the front end on the views that it has not seen, with a thread a core.
+
+    `phone_models` names another phone model's folder for some speakers.
+    """
 
     def __init__(
         self,
@@ -59,46 +77,51 @@ class ExampleCache:
         speaker: Speaker = "main",
         seed: int = 0,
         progress: bool = False,
+        phone_models: Mapping[str, StrPath] | None = None,
     ) -> None:
         self._settings = replace(
             settings,
             extractors={**settings.extractors, **settings.swapped(summary="coarse_summary").extractors},
         )
         self._speaker, self._seed, self._progress = speaker, seed, progress
-        identity = json.dumps([asdict(self._settings), converted_folder(settings.asr).name, speaker])
+        identity = json.dumps([asdict(self._settings), converted_folder(settings.asr).name, speaker, _FORMAT])
         name = hashlib.sha256(identity.encode()).hexdigest()[:12]
         self._folder = (folder or cache_dir() / "features") / name
         self._reads_prompt = any(one.reads_prompt for one in settings.listed())
+        self._phone_models = phone_models or {}
 
     def examples(
         self, views: Sequence[View], recordings: Sequence[Recording], *, label: str
     ) -> list[Example | Unusable]:
         paths = [recording.path for recording in recordings]
         hashes = list(map(_content_hash, paths))
-        jobs = [(view, view_key(view, hashes, self._seed), self._task(view, recordings)) for view in views]
-        missing = {self._file(key, task): (view, key, task) for view, key, task in jobs}
-        missing = {file: job for file, job in missing.items() if not file.exists()}
+        jobs = [self._job(view, view_key(view, hashes, self._seed), recordings) for view in views]
+        missing = list({job.file: job for job in jobs if not job.file.exists()}.values())
         failures: dict[str, str] = {}
         if missing:
-            front_end = FrontEnd(self._settings, OnnxBackend(threads=1))
+            backend = OnnxBackend(threads=1)
+            front_ends = {
+                folder: FrontEnd(self._settings, backend, phone_folder=folder)
+                for folder in {job.phone_folder for job in missing}
+            }
 
-            def make(file: Path) -> None:
-                view, key, task = missing[file]
+            def make(job: _Job) -> None:
                 try:
-                    samples, least_loss = render(view, key, paths)
+                    samples, least_loss = render(job.view, job.key, paths)
                 except AudioError as error:  # not cached: the file may be there next time
-                    failures[key] = str(error)
+                    failures[job.key] = str(error)
                     return
-                with atomic_path(file) as draft:
-                    draft.write_bytes(self._serialised(front_end.analyse(samples, task), least_loss))
+                analyses = front_ends[job.phone_folder].analyse(samples, job.task)
+                with atomic_path(job.file) as draft:
+                    draft.write_bytes(self._serialised(analyses, least_loss, job.view))
 
             made, cached = map_on_cores(make, missing), len(views) - len(missing)
             hidden = None if self._progress else True  # None draws the bar on a terminal only
             for _ in tqdm(made, label, len(views), initial=cached, disable=hidden, mininterval=1):
                 pass
         return [
-            Unusable(view, failures[key]) if key in failures else _read(view, self._file(key, task))
-            for view, key, task in jobs
+            Unusable(job.view, failures[job.key]) if job.key in failures else _read(job.view, job.file)
+            for job in jobs
         ]
 
     def _task(self, view: View, recordings: Sequence[Recording]) -> Task:
@@ -110,18 +133,23 @@ class ExampleCache:
             self._speaker,
         )
 
-    def _file(self, key: str, task: Task) -> Path:
-        prompt = f"-{hashlib.sha256(ascii(task.prompt).encode()).hexdigest()[:12]}" if task.prompt else ""
-        return self._folder / key[:2] / f"{key}{prompt}.safetensors"
+    def _job(self, view: View, key: str, recordings: Sequence[Recording]) -> _Job:
+        task, name = self._task(view, recordings), key
+        phone_folder = self._phone_models.get(speaker_of(recordings[view.sources[0]]))
+        if task.prompt:
+            name += f"-{hashlib.sha256(ascii(task.prompt).encode()).hexdigest()[:12]}"
+        if phone_folder:
+            name += f"-{checksum(Path(phone_folder) / HEAD_FILE)[-8:]}"
+        return _Job(view, key, task, phone_folder, self._folder / key[:2] / f"{name}.safetensors")
 
-    def _serialised(self, analyses: list[Analysis] | NoSpeech, least_loss: float) -> bytes:
+    def _serialised(self, analyses: list[Analysis] | NoSpeech, least_loss: float, view: View) -> bytes:
         if isinstance(analyses, NoSpeech):
             return save({}, {"reason": analyses.reason})
         analysis = analyses[0]
         details = {
             "segment_features": [segment.features for segment in analysis.segments],
             "features": analysis.features,
-            "words": [word.text for word in analysis.timeline.words],
+            "words": list(map(asdict, analysis.timeline.words)),
             "least_loss": float(least_loss),
         }
         tensors = {
@@ -131,6 +159,8 @@ class ExampleCache:
                 ("coarse_summaries", "coarse_summary"),
             )
         }
+        if analysis.sounds is not None and view.kind == "clean":
+            tensors |= vars(analysis.sounds)
         return save(tensors, {"details": json.dumps(details)})
 
 
@@ -140,8 +170,16 @@ def _read(view: View, path: Path) -> Example | Unusable:
             metadata = file.metadata()
             if "reason" in metadata:
                 return Unusable(view, metadata["reason"])
-            tensors = {name: file.get_tensor(name) for name in ("summaries", "coarse_summaries")}
-            return Example(view, **tensors, **json.loads(metadata["details"]))
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        details = json.loads(metadata["details"])
+        return Example(
+            view,
+            summaries=tensors.pop("summaries"),
+            coarse_summaries=tensors.pop("coarse_summaries"),
+            sounds=Posteriorgram(**tensors) if tensors else None,
+            words=[Word(**word) for word in details.pop("words")],
+            **details,
+        )
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"cached features are damaged. Delete {path}, and run this again") from error
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fluentia.acoustic.phones import head
 from fluentia.acoustic.whisper.checkpoint import encoder_layer_count
 from fluentia.acoustic.whisper.encoder import lower_depth
 from fluentia.core.devices import pick_device
@@ -14,6 +15,7 @@ from fluentia.core.files import StrPath
 from fluentia.core.self_training import DISCRIMINATIVE, SelfTraining
 from fluentia.errors import UsageError, needs_extra
 from fluentia.scoring.extractors import FrontEndSettings
+from fluentia.scoring.extractors.phones import PHONE_EXTRACTORS
 from fluentia.scoring.heads import Network
 from fluentia.scoring.model import Model, load_model
 from fluentia.text.languages import language_code, recogniser_for
@@ -37,6 +39,7 @@ DEFAULT_EXTRACTORS = {
     "timeline": 2,
     "measures": 1,
 }
+WITH_PHONES = {"words": 3, "phones": 1, "phone_measures": 1}
 _SUMMARY_LAYERS = 4
 
 
@@ -61,6 +64,7 @@ class TrainingOptions:
     self_training: SelfTraining = DISCRIMINATIVE
     extractors: Mapping[str, int] = field(default_factory=dict, hash=False)
     speaker: str = "main"
+    phone_models: Mapping[str, StrPath] = field(default_factory=dict, hash=False)
 
 
 def check_options(options: TrainingOptions) -> None:
@@ -82,7 +86,8 @@ def front_end_settings(options: TrainingOptions) -> FrontEndSettings:
         asr = os.path.realpath(asr)
     top = encoder_layer_count(asr)
     layers = np.linspace(lower_depth(top), top, _SUMMARY_LAYERS).round().astype(int)
-    extractors = {**DEFAULT_EXTRACTORS, **options.extractors}
+    with_phones = WITH_PHONES if (language, asr) == ("en", head.ASR) else {}
+    extractors = {**DEFAULT_EXTRACTORS, **with_phones, **options.extractors}
     return FrontEndSettings(asr, language, tuple(sorted(set(layers.tolist()))), extractors)
 
 
@@ -96,7 +101,10 @@ def starting_models(
         return [None]
     model = load_model(None if options.start == "auto" else options.start)
     same_encoder = (model.front_end.asr, model.front_end.layers) == (settings.asr, settings.layers)
-    same_features = model.features.order == tuple(settings.transforms)
+    # One from before the phone measures goes on without them.
+    same_features = model.features.order in (
+        tuple(one.transforms) for one in (settings, settings.without(PHONE_EXTRACTORS))
+    )
     fits = same_encoder and same_features and isinstance(model.head, Network) and not options.features_only
     if options.start == "auto":
         return [None, model] if fits else [None]

@@ -17,9 +17,11 @@ from fluentia.core.wording import counted, listing
 from fluentia.data.corpus import read_corpus
 from fluentia.data.recording import Corpus, Recording
 from fluentia.errors import DataError, UsageError, needs_extra
+from fluentia.features.timeline import Timeline
+from fluentia.scoring.extractors.phones import PHONE_EXTRACTORS
 from fluentia.scoring.model import MAIN_OUTPUT, SCORER, Model, speaker_hash, to_scale
+from fluentia.scoring.pronunciation import Judged, compare_spellings, judge_reading
 from fluentia.scoring.voices import parse_speaker
-from fluentia.text.reading import Reading, compare_reading
 from fluentia.training import calibration
 from fluentia.training.batches import speaker_folds
 from fluentia.training.dataset import Dataset, Example, ExampleCache, make_dataset, speaker_of
@@ -91,6 +93,7 @@ def train(
         speaker=parse_speaker(options.speaker),
         seed=options.seed,
         progress=progress,
+        phone_models=options.phone_models,
     )
     dataset = _make_dataset(rated, cache, options, warnings, rated=True)
     extra = _make_dataset(unrated, cache, options, warnings, rated=False) if unrated else None
@@ -111,7 +114,10 @@ def train(
         )
 
     truth, scores = targets[:, 0], fitted.scores[:, 0]
-    readings = [_reading(*pair, settings.language) for pair in zip(recordings, clean, strict=True)]
+    readings = [
+        _reading(*pair, settings.language, options.phone_models)
+        for pair in zip(recordings, clean, strict=True)
+    ]
     model = Model(
         name=options.name or folder.name,
         scale=main.scale,
@@ -149,6 +155,7 @@ def train(
     if heads.fast:
         plain = replace(model, reading_weights={}, fluent_ranges={}, speaker_hashes=())
         coarse = settings.swapped(frames="lower_frames", summary="coarse_summary", words="speech_check")
+        coarse = coarse.without(PHONE_EXTRACTORS)
         plain = replace(plain, front_end=coarse, domain=heads.domain)
         model = replace(model, fast=_with_head(plain, heads.fast, truth))
     model = replace(model, training=facts)
@@ -224,10 +231,13 @@ def _with_head(model: Model, fitted: Fitted, truth: Floats) -> Model:
     )
 
 
-def _reading(recording: Recording, example: Example, language: str) -> Reading | None:
+def _reading(
+    recording: Recording, example: Example, language: str, phone_models: Mapping[str, StrPath]
+) -> Judged | None:
+    prompt = recording.text or ""
+    timeline = Timeline(0, example.features["duration_s"], words=tuple(example.words), language=language)
     try:
-        return compare_reading(
-            recording.text or "", example.words, duration_s=example.features["duration_s"], language=language
-        )
+        reading = compare_spellings(prompt, timeline)
     except UsageError:  # no prompt, or one with no words
         return None
+    return judge_reading(prompt, reading, timeline, example.sounds, phone_models.get(speaker_of(recording)))

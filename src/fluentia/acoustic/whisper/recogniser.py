@@ -47,6 +47,7 @@ class Transcription:
     looped: bool  # the decoder went round in circles, so words may be missing
     has_words: bool
     skipped_s: float = 0  # the longest run of speech that no token was taken from
+    fragments: list[tuple[int, int]] = field(default_factory=list)  # the starts of words that were broken off
 
 
 @dataclass

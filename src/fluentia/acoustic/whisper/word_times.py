@@ -60,7 +60,7 @@ def place_words(words: Sequence[WordToPlace], attention: Floats, speech: Mask) -
         path.insert(0, int(choice[path[0]]))
     unpaused = bridge(speech, under=to_frames(PAUSE_S))
     starts = [*grid[path[:-1]].tolist(), len(speech)]
-    return [_longest_run(speech, unpaused, start, end) for start, end in pairwise(starts)]
+    return [longest_run(speech, unpaused, start, end) for start, end in pairwise(starts)]
 
 
 def _affinity(attention: Floats, frames: NDArray[np.intp]) -> Floats:
@@ -70,7 +70,7 @@ def _affinity(attention: Floats, frames: NDArray[np.intp]) -> Floats:
     return np.asarray((at_frames / (at_frames.sum(axis=1, keepdims=True) + 1e-9)).mean(axis=0))
 
 
-def _longest_run(speech: Mask, unpaused: Mask, start: int, end: int) -> tuple[int, int]:
+def longest_run(speech: Mask, unpaused: Mask, start: int, end: int) -> tuple[int, int]:
     """The part of a word's frames that no pause breaks, without silence at its ends."""
     end = start + int(np.flatnonzero(speech[start:end])[-1]) + 1
     first, last = max(spans(unpaused[start:end]), key=lambda run: run[1] - run[0])

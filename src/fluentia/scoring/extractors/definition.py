@@ -1,7 +1,7 @@
 """What an extractor is, what it may be given, and how it can stop or redirect the work."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
@@ -30,8 +30,8 @@ class Task:
 class Extractor:
     """`run`'s parameters name what it needs: what other extractors give, or what the front end does.
 
-    The front end gives `backend`, `settings`, `language` and `domain` to all; `samples`, `task` and the
-    `voice` to score for a recording; and `segment` for a segment.
+    The front end gives `backend`, `settings`, `language`, `domain` and `phone_folder` to all; `samples`,
+    `task` and the `voice` to score for a recording; and `segment` for a segment.
     A recording's extractor that names a segment's gets a list.
     """
 
@@ -103,6 +103,11 @@ class FrontEndSettings:
                 name, version = new, max(at for other, at in EXTRACTORS if other == new and at <= version)
             versions[name] = version
         return replace(self, extractors=versions)
+
+    def without(self, names: Container[str]) -> "FrontEndSettings":
+        return replace(
+            self, extractors={name: at for name, at in self.extractors.items() if name not in names}
+        )
 
     @property
     def summary(self) -> str:

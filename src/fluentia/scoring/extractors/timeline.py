@@ -15,7 +15,7 @@ from fluentia.audio import FRAME_S, SAMPLE_RATE, Mask
 from fluentia.audio.masks import spans, to_frames
 from fluentia.features.boundaries import with_boundaries
 from fluentia.features.measures import measure
-from fluentia.features.timeline import Filler, Pause, Timeline, Word, joined
+from fluentia.features.timeline import Filler, Pause, Span, Timeline, Word, joined
 from fluentia.scoring.extractors.definition import FrontEndSettings, NoSpeechError, Task, extractor, resource
 from fluentia.text_models.punctuation import Punctuator
 
@@ -185,6 +185,9 @@ def _placed(
             nuclei_s=tuple(map(at, (start + np.flatnonzero(nuclei[start:end] & speech[start:end])).tolist())),
             pitch_hz=pitch_hz[start:end],
             transcribed="words" in settings.extractors,
+            fragments=tuple(
+                Span(at(frames[first]), at(frames[last - 1] + 1)) for first, last in transcription.fragments
+            ),
         )
     return SegmentTimelines(timelines, wordless_s + activity.other_sound_s)
 

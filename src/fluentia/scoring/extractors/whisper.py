@@ -9,6 +9,7 @@ import numpy as np
 from fluentia.acoustic.activity.energy import Activity
 from fluentia.acoustic.activity.segments import Segment, halve
 from fluentia.acoustic.activity.vowels import held_vowels
+from fluentia.acoustic.phones import head
 from fluentia.acoustic.whisper.backends import Backend
 from fluentia.acoustic.whisper.encoder import FRAMES_PER_STEP, Encodes, Encoding, lower_depth
 from fluentia.acoustic.whisper.recogniser import Recogniser, Transcription
@@ -40,7 +41,11 @@ class Frames:
     samples: Samples  # as the encoder got them
     speech: Mask  # for each 10 ms of those
     encoding: Encoding  # for the decoder
-    spoken: Floats  # (steps of speech, the model's layers, width)
+    layers: Floats  # (steps, the model's layers, width)
+
+    @property
+    def spoken(self) -> Floats:
+        return self.layers[self.speech[::FRAMES_PER_STEP][: len(self.layers)]]
 
 
 @resource
@@ -63,7 +68,10 @@ def recogniser(backend: Backend, settings: FrontEndSettings, language: str) -> R
 
 @extractor("frames", 1, scope="segment")
 def encode(segment: Segment, activity: Activity, encoders: Encoders, settings: FrontEndSettings) -> Frames:
-    return _encode(segment, activity, encoders, settings.layers)
+    # A features-only model names no layers, but its phones come from some.
+    return _encode(
+        segment, activity, encoders, head.LAYERS if "phones" in settings.extractors else settings.layers
+    )
 
 
 @extractor("lower_frames", 1, scope="segment", gives="frames")
@@ -164,7 +172,7 @@ def _encode(segment: Segment, activity: Activity, encoders: Encoders, layers: tu
     shared = encoders.for_model is encoders.for_words
     encoding = encoders.for_words.encode(samples, layers=layers if shared else ())
     own = encoding if shared else encoders.for_model.encode(samples, layers=layers)
-    return Frames(samples, speech, encoding, own.layers[speech[::FRAMES_PER_STEP][: own.steps]])
+    return Frames(samples, speech, encoding, own.layers)
 
 
 def _pooled(layers: Floats) -> Floats:

@@ -1,0 +1,154 @@
+"""Readings with known marks, and the evidence that the product finds in them: the phone scorer's lessons."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from numpy.random import Generator
+
+from fluentia.acoustic.phones.head import PhoneHead, Posteriorgram
+from fluentia.audio import FRAME_S
+from fluentia.features.timeline import Filler, Timeline, Word
+from fluentia.scoring.attempts import Attempts, find_attempts
+from fluentia.text.lexicon import PHONEMES, Sounds, common_words
+from fluentia.text.pronouncing import listed_sounds
+from fluentia.text.reading import Reading, compare_reading
+from scripts.models.phone_frames import Clip
+from scripts.models.phone_scorer import Marked
+from scripts.models.phone_speech import Phones, RatedWord
+
+_ANOTHER_WORD, _ONE_WRONG_SOUND = 2.5, 4.0  # as the experts' rubric has them
+_VOCABULARY = 6000
+
+
+@dataclass(frozen=True)
+class Heard:
+    timeline: Timeline
+    sounds: Posteriorgram
+
+    @classmethod
+    def of(cls, clip: Clip, head: PhoneHead) -> "Heard":
+        """Each segment goes through the head alone, as in the product."""
+        details, cuts = clip.details, np.cumsum(clip.details["steps"])[:-1]
+        speech, frames = clip.tensors["speech"][::2], clip.tensors["frames"][::2]
+        times_s = details["start_s"] + (frames - clip.tensors["frames"][clip.tensors["speech"]][0]) * FRAME_S
+        parts = zip(
+            *(np.split(column, cuts) for column in (clip.layers.astype(np.float32), speech, times_s)),
+            strict=True,
+        )
+        timeline = Timeline(
+            details["start_s"],
+            details["start_s"] + details["features"]["duration_s"],
+            words=tuple(Word(**word) for word in details["words"]),
+            fillers=tuple(Filler(**filler) for filler in details["fillers"]),
+        )
+        return cls(timeline, Posteriorgram.joined([head.posteriorgram(*part) for part in parts]))
+
+    def compared(self, prompt: str) -> Reading:
+        said = [word.text for word in self.timeline.words]
+        return compare_reading(prompt, said, duration_s=self.timeline.duration_s)
+
+    def attempts(self, prompt: str) -> Attempts | None:
+        return find_attempts(prompt, self.compared(prompt), self.timeline.words, self.sounds)
+
+
+def marked(
+    heard: Heard, words: Sequence[RatedWord], sentence: Sequence[float], weight: float = 1.0
+) -> Marked | None:
+    """Against the prompt that `words` make up."""
+    attempts = heard.attempts(" ".join(word.text for word in words))
+    if attempts is None:
+        return None
+    rated = [words[index] for index in attempts.indexes]
+    phones = [
+        score
+        for word, one in zip(rated, attempts.aligned, strict=True)
+        for score in word.scores_for(names(one.phones))
+    ]
+    # Results are reported against the median, and the mean is the less noisy.
+    scores = [(np.mean(word.scores) + np.median(word.scores)) / 2 for word in rated]
+    return Marked(
+        attempts.evidence, *(np.array(part, np.float32) for part in (phones, scores, sentence)), weight
+    )
+
+
+@dataclass(frozen=True)
+class _Said(RatedWord):
+    """`phones` are what was said in place of `text`. Whatever else is looked for is missing."""
+
+    def scores_for(self, phones: Phones) -> list[float | None]:
+        same = RatedWord(self.text, self.phones, tuple(range(len(self.phones))), ()).scores_for(phones)
+        return [
+            self.phone_scores[int(at)] if at is not None and self.phones[int(at)] == phone else 0.0
+            for phone, at in zip(phones, same, strict=True)
+        ]
+
+
+def synthetic_words(given: dict) -> list[RatedWord]:
+    words: list[RatedWord] = []
+    for index, text in enumerate(given["words"]):
+        ways = list(map(names, listed_sounds(text)))
+        said = tuple(given["phones"][index]) if "phones" in given else ways[0]
+        if said in ways:
+            words.append(_Right(text, said, (), (10,)))
+        else:
+            wrong_share = _Said(text, said, (2,) * len(said), ()).scores_for(ways[0]).count(0) / len(ways[0])
+            words.append(
+                _Said(
+                    text,
+                    said,
+                    (2,) * len(said),
+                    (_ANOTHER_WORD + 0.5 if wrong_share > 0.3 else _ONE_WRONG_SOUND + 1,),
+                )
+            )
+    return words
+
+
+@dataclass(frozen=True)
+class _Right(RatedWord):
+    def scores_for(self, phones: Phones) -> list[float | None]:
+        return [2.0] * len(phones)
+
+
+def with_a_word_swapped(words: Sequence[RatedWord], rng: Generator) -> list[RatedWord] | None:
+    """The prompt has another word than a well-read one, so a good speaker is seen to misread too."""
+    well_read = [index for index, word in enumerate(words) if min(word.scores) >= 9]
+    if not well_read:
+        return None
+    index = well_read[rng.integers(len(well_read))]
+    word, (vocabulary, neighbours) = words[index], _neighbours()
+    ways = listed_sounds(word.text.lower())
+    near = sorted({other for way in ways[:1] for key in _keys(way) for other in neighbours[key]})
+    is_near = bool(near) and rng.random() < 0.7
+    other = str(rng.choice(near if is_near else vocabulary))
+    if set(ways) & set(listed_sounds(other)):
+        return None
+    score = _ONE_WRONG_SOUND if is_near and len(word.phones) > 3 else _ANOTHER_WORD
+    said = names(ways[0]) if ways else word.phones
+    return [
+        *words[:index],
+        replace(_Said(other, said, (2,) * len(said), ()), scores=(score,)),
+        *words[index + 1 :],
+    ]
+
+
+def names(sounds: Sounds) -> Phones:
+    return tuple(PHONEMES[phone] for phone in sounds)
+
+
+def _keys(sounds: Sounds) -> set[Sounds]:
+    """Two words share one if they are about a phone apart."""
+    return {sounds, *(sounds[:at] + sounds[at + 1 :] for at in range(len(sounds)))}
+
+
+@cache
+def _neighbours() -> tuple[list[str], dict[Sounds, list[str]]]:
+    common = sorted(common_words(), key=lambda word: -common_words()[word])[:_VOCABULARY]
+    vocabulary = [word for word in common if word.isalpha() and len(word) > 2 and listed_sounds(word)]
+    neighbours = defaultdict(list)
+    for word in vocabulary:
+        for key in _keys(listed_sounds(word)[0]):
+            neighbours[key].append(word)
+    return vocabulary, neighbours

@@ -1,0 +1,1 @@
+"""English phones, from the frames of the encoder pass that the words come from."""

@@ -1,0 +1,87 @@
+"""Sounds that no word accounts for, and that echo the words beside them: the speaker went back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+import numpy as np
+
+from fluentia.acoustic.phones.alignment import Aligned, Aligner
+from fluentia.acoustic.phones.head import Posteriorgram
+from fluentia.text.lexicon import Sounds, sounds_of
+
+_LEAST_GAIN = 1.5  # nats
+_FEWEST_SOUNDS = 2
+_ABANDONED_SOUNDS = 4  # so many were a start at something, even if they echo nothing
+_OPENS_A_FILLER = frozenset(sounds_of("AH AA ER"))
+_OF_A_FILLER = _OPENS_A_FILLER.union(sounds_of("R M"))
+_COVERED = 0.6  # of the sounds, for an echo to be all that they are
+
+
+@dataclass(frozen=True)
+class LeftOver:
+    """Sounds between two words."""
+
+    before: int  # the index of the word that follows
+    steps: range  # from the end of one word to the start of the next
+    sounds: list[tuple[int, int, int]]
+    echo: range = range(0)  # the words that it says once more
+    is_broken_off: bool = False  # it starts as the next words do, and then stops or goes another way
+    gain: float = 0.0
+
+    @property
+    def is_filler(self) -> bool:
+        phones = bytes(sound[0] for sound in self.sounds)
+        return phones[0] in _OPENS_A_FILLER and _OF_A_FILLER.issuperset(phones)
+
+
+def find_left_overs(words: Sequence[Aligned], aligner: Aligner, heard: Posteriorgram) -> Iterator[LeftOver]:
+    loose = None
+    gaps = map(range, [0, *(word.end for word in words)], [*(word.start for word in words), len(heard)])
+    for index, gap in enumerate(gaps):
+        sounds = [
+            sound for sound in aligner.sounds(gap) if heard.speech[max(sound[1] - 2, 0) : sound[2] + 2].any()
+        ]
+        found = LeftOver(index, gap, sounds)
+        if sounds and found.is_filler:
+            yield found
+        elif len(sounds) >= _FEWEST_SOUNDS:
+            loose = loose or Aligner(heard, loose=True)
+            best = max(_echoes(found, words, loose), key=lambda one: one.gain, default=found)
+            yield (
+                best
+                if best.gain >= _LEAST_GAIN
+                else replace(found, is_broken_off=index < len(words) and len(sounds) >= _ABANDONED_SOUNDS)
+            )
+
+
+def _echoes(found: LeftOver, words: Sequence[Aligned], aligner: Aligner) -> Iterator[LeftOver]:
+    """Against the words as they should sound, and as they did: a learner often errs in the same way twice."""
+    at, steps, most = found.before, found.steps, 2 * len(found.sounds) + 1
+
+    def echo(indexes: range, is_broken_off: bool, gain: float) -> LeftOver:
+        return LeftOver(at, steps, found.sounds, indexes, is_broken_off, gain)
+
+    for spelt in (lambda word: word.phones, lambda word: _as_heard(word, aligner)):
+        ahead = [spelt(word) for word in words[at : at + most]]
+        if ahead:
+            gains = aligner.gains(b"".join(ahead)[:most], steps)
+            ends = [end for end in accumulate(map(len, ahead)) if end <= len(gains)]
+            length = int(np.argmax(gains)) + 1
+            # The last sound of a word is easily lost.
+            whole = [count for count, end in enumerate(ends, 1) if end == length or end == length + 1 > 4]
+            if whole and length >= _COVERED * len(found.sounds):
+                yield echo(range(at, at + whole[0]), False, float(gains.max()))
+            else:
+                yield echo(range(0), True, float(gains.max()))
+        behind = b""
+        for first in reversed(range(at)):
+            behind = spelt(words[first]) + behind
+            if len(behind) > most:
+                break
+            if len(behind) >= _COVERED * len(found.sounds):
+                yield echo(range(first, at), False, float(aligner.gains(behind, steps)[-1]))
+
+
+def _as_heard(word: Aligned, aligner: Aligner) -> Sounds:
+    return bytes(sound[0] for sound in aligner.sounds(range(word.start, word.end))) or word.phones
