@@ -23,7 +23,7 @@ def checked(text, script, decoded_anew=""):
         ("my sister sings my sister sings", MY_SISTER_SINGS, "my sister sings"),
         ("my sister sings thanks for watching", MY_SISTER_SINGS, "my sister sings"),
         ("my sister sings", f"{MY_SISTER_SINGS} _ {MY_SISTER_SINGS}", "my sister sings my sister sings"),
-        ("he went home", "HH IY G OW _ W EH N T HH OW M", "he go, went home"),
+        ("he took one", "HH IY T EY K _ T UH K W AH N", "he take, took one"),
         ("he went to the shop", "HH IY W EH N T T UW SH AA P", "he went to the shop"),  # swallowed, perhaps
     ],
 )
