@@ -98,7 +98,7 @@ def rated_sentences(split: Path) -> list[RatedSentence]:
             one.id,
             one.path,
             str(one.speaker),
-            details[one.id]["text"],
+            " ".join(word["text"] for word in details[one.id]["words"]),  # a few `text`s lack a space
             tuple(map(_rated_word, details[one.id]["words"])),
             tuple(details[one.id]["accuracy"]),
             tuple(details[one.id]["fluency"]),
