@@ -46,12 +46,13 @@ def test_numbers_count_as_spoken_and_leave_no_pause(scorer):
     assert result.pauses == ()
 
 
-def test_two_words_are_scored_with_a_warning(scorer):
+def test_two_words_are_scored_with_a_warning(scorer, monkeypatch):
     result = scorer.score(speech("two_words"), sample_rate=RATE)
     assert (result.status, plain_words(result.transcript)) == ("scored", ["good", "morning"])
     assert any("very little speech" in warning for warning in result.warnings)
-    whole = scorer.score(speech("sentence"), sample_rate=RATE)
-    assert result.score - result.interval[0] > 1.3 * (whole.score - whole.interval[0])
+    monkeypatch.setattr("fluentia.scoring.scorer.interval_widening", lambda *_: 1.0)
+    unwidened = scorer.score(speech("two_words"), sample_rate=RATE)
+    assert result.score - result.interval[0] > 1.5 * (unwidened.score - unwidened.interval[0])
 
 
 @pytest.fixture(scope="module", params=SCORER.shipped())

@@ -46,10 +46,6 @@ def warnings_for(timeline: Timeline, conditions: Conditions, reading: Reading | 
         yield (
             f"This model's score and interval are validated for {validated} only. For '{language}', use the "
             "measures, or make a model from your own raters' scores with `fluentia train`."
-        ) + (
-            " There are no phone scores: the reading is compared by its spelling."
-            if reading and language != "en"
-            else ""
         )
     if conditions.voices[1:]:
         yield _about_voices(conditions.voices)

@@ -22,6 +22,7 @@ from fluentia.apps.batch import run as batch_run
 from fluentia.apps.batch.worker import score_on_threads
 from fluentia.apps.cli import main
 from fluentia.data.results import COLUMNS
+from fluentia.scoring.extractors.phones import PHONE_MEASURES
 
 TWO_WORDS = DATA / "two_words.opus"
 
@@ -113,7 +114,7 @@ def test_every_format_holds_the_same_results_from_one_scoring(run, calls, folder
     table = pq.read_table("out.PARQUET").to_pylist()
     as_text = [{name: "" if value is None else str(value) for name, value in row.items()} for row in table]
     assert as_text == rows() == rows("out.tsv", delimiter="\t")
-    assert list(table[0]) == list(COLUMNS)
+    assert list(table[0]) == [*COLUMNS, *PHONE_MEASURES]
     assert (table[0]["id"], table[0]["completeness"], table[0]["off_script"]) == ("007", 1.0, False)
     assert (table[1]["file"], table[1]["reason"]) == ("gone.wav", "no such file")
     first, _ = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
