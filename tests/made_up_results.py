@@ -1,5 +1,6 @@
 """Made-up results in the JSON form, for cases that the shipped model cannot be steered into."""
 
+from fluentia.features.level import BASIS, PAUSE_PERCENTS, PAUSES_PER_MIN, RATES
 from fluentia.scoring.assessment import Assessment
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--<script>"
@@ -135,6 +136,41 @@ def pronounced_result(**changes):
         ],
     }
     return scored_result(**read | changes)
+
+
+def free_result(**changes):
+    """A free answer with a level, and feedback of both kinds."""
+    measures = [
+        {"name": "speech_rate", "label": "syllables a second", "value": 1.81, "norms": list(RATES)},
+        {
+            "name": "silent_pauses",
+            "label": "long pauses a minute",
+            "value": 7.5,
+            "norms": list(PAUSES_PER_MIN),
+        },
+        {
+            "name": "pause_time",
+            "label": "% of the time in them",
+            "value": 16.2,
+            "norms": list(PAUSE_PERCENTS),
+        },
+    ]
+    meaning = "slow, with many long pauses"
+    level = {
+        "value": 2.44,
+        "meaning": meaning,
+        "interval": [1.39, 4.31],
+        "measures": measures,
+        "basis": BASIS,
+    }
+    strength = {
+        "feature": "mean_length_of_run",
+        "value": 3.0,
+        "fluent_value": 7.0,
+        "message": 'At 0:00.5 you said "We cooked" without stopping.',
+        "times": [span(0.5, 1.5)],
+    }
+    return long_result(1) | {"level": level, "meaning": meaning, "strength": strength} | changes
 
 
 def earlier_result(result):

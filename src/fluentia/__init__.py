@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from fluentia import moved
 from fluentia.core.version import __version__
 from fluentia.errors import (
+    AnnotationError,
     AudioError,
     AudioTooLongError,
     DataError,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from fluentia.apps.batch import score_batch
     from fluentia.evaluation.run import evaluate
     from fluentia.features.feedback import Feedback
+    from fluentia.features.level import Level, NormedMeasure
     from fluentia.features.timeline import Filler, Pause, Repair, Span, Word
     from fluentia.raters import consensus, read_ratings
     from fluentia.scoring.assessment import Assessment, Pronunciation, ScoredPhone, ScoredStretch, ScoredWord
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from fluentia.text_models.punctuation import Punctuator
     from fluentia.training.options import TrainingOptions
     from fluentia.training.pipeline import train
+    from fluentia.training.teacher_scale import calibrate
 
 # Imported at first use: most need large libraries, and some need optional ones.
 _MODULES = {
@@ -39,6 +42,8 @@ _MODULES = {
     "Feedback": "features.feedback",
     "Filler": "features.timeline",
     "IntentModel": "text_models.intents",
+    "Level": "features.level",
+    "NormedMeasure": "features.level",
     "Pause": "features.timeline",
     "PromptWord": "text.reading",
     "Pronunciation": "scoring.assessment",
@@ -54,6 +59,7 @@ _MODULES = {
     "TrainingOptions": "training.options",
     "Voice": "scoring.voices",
     "Word": "features.timeline",
+    "calibrate": "training.teacher_scale",
     "consensus": "raters",
     "evaluate": "evaluation.run",
     "read_ratings": "raters",
@@ -62,6 +68,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "AnnotationError",
     "Assessment",
     "AudioError",
     "AudioTooLongError",
@@ -71,8 +78,10 @@ __all__ = [
     "Filler",
     "FluentiaError",
     "IntentModel",
+    "Level",
     "MissingExtraError",
     "ModelError",
+    "NormedMeasure",
     "OutputError",
     "Pause",
     "PromptWord",
@@ -91,6 +100,7 @@ __all__ = [
     "Voice",
     "Word",
     "__version__",
+    "calibrate",
     "consensus",
     "evaluate",
     "read_ratings",

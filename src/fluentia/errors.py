@@ -28,6 +28,10 @@ class DataError(FluentiaError):
     """A table or a corpus cannot be used as it is."""
 
 
+class AnnotationError(DataError):
+    """A corrected TextGrid is broken, or is not the recording's."""
+
+
 class OutputError(FluentiaError, OSError):
     """An output or its journal is in use, or cannot be read or written."""
 

@@ -6,11 +6,9 @@
 docs/exports.md says how files are named, and which are replaced.
 """
 
-import hashlib
 import json
 import logging
 import os
-import re
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -19,6 +17,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fluentia.audio.decode import load_audio
+from fluentia.core.export_files import (
+    Origin,
+    Source,
+    is_unchanged,
+    origin_of,
+    recording_digest,
+    sealed,
+    short_digest,
+    stems,
+)
 from fluentia.core.files import StrPath, atomic_path, is_read_only
 from fluentia.core.version import __version__
 from fluentia.core.wording import printable
@@ -28,21 +36,6 @@ from fluentia.reports.assessment_report import assessment_report
 from fluentia.reports.textgrid import textgrid
 
 logger = logging.getLogger(__name__)
-
-Source = StrPath | bytes
-
-_NAME_BYTES = 100  # two such parts, a digest and an extension stay under the usual limit of 255
-_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
-
-_SEAL = re.compile(rb"Fluentia export (\w{16}) (\w{16}) (\w{16})")
-_HEAD_BYTES = 512
-
-
-class Origin(NamedTuple):
-    """Two digests: of which recording a file describes, and of all that its content depends on."""
-
-    recording: str
-    content: str
 
 
 class _Format(NamedTuple):
@@ -79,10 +72,10 @@ class Exports:
         if not self._outputs or assessment["status"] == "error":
             return []
         origin = self._origin(assessment, source)
-        stems = _stems(name or _name_of(assessment["file"]), source, origin)
+        names = stems(name or export_name(assessment["file"]), source, origin.recording)
         written = []
         for folder, form in self._outputs:
-            places = [folder / f"{stem}{form.extension}" for stem in stems]
+            places = [folder / f"{stem}{form.extension}" for stem in names]
             if (path := _up_to_date(places, origin)) is None:
                 text = form.render(assessment, source)
                 content = sealed(text, origin, after=form.seal_after, comment=form.comment)
@@ -91,13 +84,11 @@ class Exports:
         return written
 
     def _origin(self, assessment: Mapping[str, Any], source: Source) -> Origin:
-        if isinstance(source, bytes):
-            identity, size = source, len(source)
-        else:
-            identity = os.fsencode(os.path.realpath(source))
-            size = os.path.getsize(source) if os.path.isfile(source) else 0
-        content = json.dumps([__version__, size, dict(assessment)], sort_keys=True)
-        return Origin(short_digest(identity), short_digest(content.encode()))
+        size = (
+            len(source) if isinstance(source, bytes) else os.path.isfile(source) and os.path.getsize(source)
+        )
+        content = json.dumps([__version__, int(size), dict(assessment)], sort_keys=True)
+        return Origin(recording_digest(source), short_digest(content.encode()))
 
     def _save(self, content: bytes, places: list[Path], origin: Origin) -> Path | None:
         with self._placing:
@@ -144,54 +135,9 @@ def _is_replaceable(place: Path, origin: Origin) -> bool:
     return is_ours and is_unchanged(place) and not is_read_only(place)
 
 
-def _name_of(file: str | None) -> str:
+def export_name(file: str | None) -> str:
     return "stdin" if file == "-" else without_extension(os.path.basename(file or ""))
-
-
-def _stems(name: str, source: Source, origin: Origin) -> tuple[str, str]:
-    """The plain name, and one that no other recording has, for when that is taken."""
-    stem = _safe(name) or "recording"
-    if _WINDOWS_DEVICE.match(stem):
-        stem = f"_{stem}"
-    folder = "" if isinstance(source, bytes) else _safe(Path(os.path.realpath(source)).parent.name)
-    return stem, "-".join(filter(None, [stem, folder, origin.recording[:8]]))
-
-
-def _safe(name: str) -> str:
-    """One visible part of a path, which any system can store."""
-    plain = "".join(letter if letter.isprintable() and letter not in '/\\:*?"<>|' else "_" for letter in name)
-    return plain.encode()[:_NAME_BYTES].decode(errors="ignore").lstrip(". -").rstrip(". ")
 
 
 def _warn(message: str) -> None:
     logger.warning("warning: %s", printable(message))
-
-
-def short_digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
-def sealed(text: str, origin: Origin, *, after: str, comment: str) -> bytes:
-    """`comment` is the format's way to write one, with {} for its words. It follows the first `after`."""
-
-    def with_digest(digest: str) -> bytes:
-        words = f"Fluentia export {origin.recording} {origin.content} {digest}"
-        return text.replace(after, f"{after} {comment.format(words)}", 1).encode()
-
-    return with_digest(short_digest(with_digest("")))
-
-
-def origin_of(path: Path) -> Origin | None:
-    """What the seal says, from the file's first bytes alone. Praat drops the seal when it saves."""
-    if path.is_symlink() or not path.is_file() or not os.access(path, os.R_OK):
-        return None
-    with path.open("rb") as file:
-        seal = _SEAL.search(file.read(_HEAD_BYTES))
-    return Origin(seal[1].decode(), seal[2].decode()) if seal else None
-
-
-def is_unchanged(path: Path) -> bool:
-    """A text editor keeps the seal, so the rest of the file is checked against it."""
-    content = path.read_bytes()
-    seal = _SEAL.search(content, 0, _HEAD_BYTES)
-    return seal is not None and seal[3].decode() == short_digest(content.replace(seal[3], b"", 1))

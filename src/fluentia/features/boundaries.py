@@ -40,6 +40,17 @@ def with_boundaries(timeline: Timeline, marks: Floats | None) -> Timeline:
     return replace(timeline.with_positions(clause_ends), sentence_ends=frozenset(sentence_ends))
 
 
+def with_positions_from_marks(timeline: Timeline) -> Timeline:
+    """For English pauses that have no position yet: the marks in the transcript alone decide."""
+    if timeline.language != "en" or not timeline.transcribed:
+        return timeline
+    placed = zip(timeline.pauses, timeline.words_before_pauses(), strict=True)
+    before = {at: timeline.words[at] for pause, at in placed if pause.position is None and at >= 0}
+    ends = {at: _ends_sentence(word) or bool(_CLAUSE_END.search(word.text)) for at, word in before.items()}
+    sentence_ends = timeline.sentence_ends.union(filter(_ends_sentence, before.values()))
+    return replace(timeline.with_positions(ends), sentence_ends=sentence_ends)
+
+
 def boundary_odds(word: Word, marks: Floats, pause_s: float) -> float:
     """As a logit. The recogniser writes a period at most long pauses, so it cannot decide alone."""
     any_mark = float(np.clip(1 - marks[0], 0.002, 0.998))

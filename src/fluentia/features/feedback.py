@@ -1,11 +1,18 @@
-"""What held a score back: the measures outside the range of the training corpus's fluent speakers."""
+"""Feedback in words that a B1 learner can read: one thing that went well, and at most two to work on.
 
-from collections.abc import Mapping, Sequence
+Each has its place in the recording. A free answer is compared with the next level's norms, and any other
+with the fluent speakers of the model's corpus.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from fluentia.core.wording import clock, counted
+from fluentia.features.level import Level, counted_pauses
 from fluentia.features.measures import hesitations_s
-from fluentia.features.timeline import Span, Timeline
+from fluentia.features.study_measures import pruned_words, syllables_of
+from fluentia.features.timeline import Pause, Span, Timeline, Word
 
 COMPARED_FEATURES = (
     "hesitation_ratio",
@@ -16,84 +23,195 @@ COMPARED_FEATURES = (
     "fillers_per_min",
     "recogniser_confidence",
 )
-_MOST_TIMES = 3
-_LEAST_RATE_PER_MIN = 2  # one slip in a long answer is worth no remark
+_MOST_FAULTS, _MOST_TIMES, _MOST_QUOTED_WORDS = 2, 3, 9
+_PHRASE_WORDS = 6
+_OPENING_WORDS = ("a", "an", "the", "my", "of", "to", "in", "with", "and", "but", "because", "i")
 _LEAST_HESITATION_RATIO = 0.08
+_LEAST_RATE_PER_MIN = 2  # one slip in a long reading is worth no remark
+_LEAST_FREE_RATE_PER_MIN = 8  # fillers and repeats are a part of anyone's free speech
 
 
 @dataclass(frozen=True)
 class Feedback:
     feature: str
     value: float
-    fluent_value: float  # the median of the fluent speakers
+    fluent_value: float  # the median of the fluent speakers, or the norm of the level in the message
     message: str
     times: tuple[Span, ...] = ()
 
 
-def give_feedback(
-    timeline: Timeline, features: Mapping[str, float], fluent_ranges: Mapping[str, Sequence[float]]
-) -> tuple[Feedback, ...]:
+class Coach:
     """`fluent_ranges` holds each feature's 10th, 50th and 90th percentile among fluent speakers."""
-    if not fluent_ranges:
-        return ()
-    remarks = []
 
-    def above(name: str, least: float) -> bool:
-        return (
-            name in features and name in fluent_ranges and features[name] > max(fluent_ranges[name][2], least)
-        )
+    def __init__(
+        self,
+        timeline: Timeline,
+        features: Mapping[str, float],
+        fluent_ranges: Mapping[str, Sequence[float]],
+        level: Level | None = None,
+    ) -> None:
+        self._timeline, self._features, self._ranges, self._level = timeline, features, fluent_ranges, level
 
-    def below(name: str) -> bool:
-        return features[name] < fluent_ranges[name][0]
+    def strength(self) -> Feedback | None:
+        if not (run := max(self._runs(), key=len, default=None)):
+            return None
+        place, spans = f"At {clock(run[0].start_s)} you said {_quoted(run)} without stopping.", [_span(run)]
+        if self._level:
+            rate, pauses = self._level.measure("speech_rate"), self._level.measure("silent_pauses")
+            if rate.value >= rate.norms[3]:
+                return _remark(
+                    rate.name, rate.value, rate.norms[3], f"You spoke at a good speed. {place}", spans
+                )
+            if pauses.value <= pauses.norms[3] and self._level.measure("pause_time").value < 10:
+                message = f"You kept going, with {'few' if pauses.value else 'no'} long stops. {place}"
+                return _remark(pauses.name, pauses.value, pauses.norms[3], message, spans)
+        elif not self._timeline.pauses and len(run) > 3:
+            return self._about(
+                "hesitation_ratio", f"You made no pauses, from {clock(run[0].start_s)} to the end.", spans
+            )
+        if len(run) < 2:
+            place = f"You made a start, with {_quoted(run)} at {clock(run[0].start_s)}."
+        return self._about("mean_length_of_run", place, spans)
 
-    def remark(name: str, template: str, spans: Sequence[Span] = ()) -> None:
-        value, fluent = features[name], fluent_ranges[name][1]
-        times = tuple(Span(span.start_s, span.end_s) for span in spans[:_MOST_TIMES])
-        listed = ", ".join(f"{span.duration_s:.1f} s at {clock(span.start_s)}" for span in times)
-        message = template.format(value=value, fluent=fluent, times=listed)
-        remarks.append(Feedback(name, round(value, 3), fluent, message, times))
+    def faults(self) -> tuple[Feedback, ...]:
+        """The weightiest first."""
+        found = [
+            *(self._below_next_level(self._level) if self._level else self._below_fluent()),
+            *self._slips(),
+        ]
+        return tuple(found[:_MOST_FAULTS])
 
-    if above("hesitation_ratio", _LEAST_HESITATION_RATIO):
-        ranked = sorted(zip(hesitations_s(timeline), timeline.pauses, strict=True), key=lambda pair: -pair[0])
-        remark(
-            "hesitation_ratio",
-            "Hesitations take {value:.0%} of the time; for fluent speakers, {fluent:.0%}. Worst: {times}.",
-            [pause for hesitation_s, pause in ranked if hesitation_s],
-        )
-    # The punctuator misses some boundaries, so such pauses are named only once hesitations are a fault.
-    if remarks and "mid_clause_pauses_per_min" in fluent_ranges and features.get("mid_clause_pause_count"):
-        inside = [pause for pause in timeline.pauses if pause.position == "mid_clause"]
-        remark(
-            "mid_clause_pauses_per_min",
-            f"{counted(len(inside), 'pause')} inside a clause, where listeners notice pauses most: "
-            "{times}. Try to pause where a comma or a period would be.",
-            sorted(inside, key=lambda pause: -pause.duration_s),
-        )
-    if below("articulation_rate"):
-        remark(
-            "articulation_rate",
-            "The words come slowly: {value:.1f} syllables a second between pauses; "
-            "fluent speakers say {fluent:.1f}.",
-        )
-    if timeline.pauses and below("mean_length_of_run"):
-        remark(
-            "mean_length_of_run",
-            "The speech comes in short runs: {value:.1f} syllables between pauses; "
-            "fluent speakers manage {fluent:.1f}.",
-        )
-    if above("repetitions_per_min", _LEAST_RATE_PER_MIN):
-        repeats = counted(int(features["repetition_count"]), "repetition")
-        remark("repetitions_per_min", f"{repeats} of a word or phrase.")
-    if above("fillers_per_min", _LEAST_RATE_PER_MIN):
-        remark(
-            "fillers_per_min",
-            f"{counted(len(timeline.fillers), 'filled pause')} (uh, um). Longest: {{times}}.",
-            sorted(timeline.fillers, key=lambda filler: -filler.duration_s),
-        )
-    if below("recogniser_confidence"):
-        remark(
-            "recogniser_confidence",
-            "The words are hard to make out: the recogniser is {value:.0%} sure; "
-            "for fluent speakers, {fluent:.0%}.",
-        )
-    return tuple(remarks)
+    def _below_next_level(self, level: Level) -> Iterator[Feedback]:
+        aim = min(int(round(level.value, 1)) + 1, 5)
+        rate, pauses, share = map(level.measure, ("speech_rate", "silent_pauses", "pause_time"))
+        stops = sorted(counted_pauses(self._timeline), key=lambda pause: -pause.duration_s)
+        if len(stops) > 1 and round(pauses.value) > round(pauses.norms[aim - 1]):
+            often = (
+                f"You made about {counted(round(pauses.value), 'long stop')} a minute, and speakers at level "
+                f"{aim} make about {pauses.norms[aim - 1]:.0f}."
+            )
+            yield _remark(
+                pauses.name, pauses.value, pauses.norms[aim - 1], f"{often} {self._stop(stops[0])}", stops
+            )
+        elif stops and share.value > share.norms[aim - 1] and stops[0].duration_s >= 2:
+            longer = f"You were silent for longer than speakers at level {aim}."
+            yield _remark(
+                share.name, share.value, share.norms[aim - 1], f"{longer} {self._stop(stops[0])}", stops
+            )
+        if 0 < rate.value < 0.97 * rate.norms[aim - 1]:
+            words_a_minute = 60 * self._features["pruned_words_per_s"]
+            at_aim = words_a_minute * rate.norms[aim - 1] / rate.value
+            slower = (
+                f"You said about {words_a_minute:.0f} words a minute, and level {aim} is about {at_aim:.0f}."
+            )
+            phrase = self._slowest_phrase()
+            yield _remark(
+                rate.name, rate.value, rate.norms[aim - 1], f"{slower} {_drill(phrase)}", [_span(phrase)]
+            )
+
+    def _below_fluent(self) -> Iterator[Feedback]:
+        timeline = self._timeline
+        if self._above("hesitation_ratio", _LEAST_HESITATION_RATIO):
+            ranked = sorted(
+                zip(hesitations_s(timeline), timeline.pauses, strict=True), key=lambda pair: -pair[0]
+            )
+            stops = [pause for hesitation_s, pause in ranked if hesitation_s]
+            yield self._about("hesitation_ratio", self._stop(stops[0]), stops)
+        elif timeline.pauses and self._below("mean_length_of_run"):
+            first = timeline.pauses[0]
+            message = (
+                f"You said only a few words at a time, for example before {clock(first.start_s)}. "
+                "Try to say a group of four or five words in one breath."
+            )
+            yield self._about("mean_length_of_run", message, [first])
+        if self._below("articulation_rate"):
+            phrase = self._slowest_phrase()
+            yield self._about("articulation_rate", f"You spoke slowly. {_drill(phrase)}", [_span(phrase)])
+
+    def _slips(self) -> Iterator[Feedback]:
+        timeline, least = self._timeline, _LEAST_FREE_RATE_PER_MIN if self._level else _LEAST_RATE_PER_MIN
+        repeats = [repair for repair in timeline.repairs if repair.kind == "repetition"]
+        if repeats and self._above("repetitions_per_min", least):
+            message = (
+                f"You said some words twice, for example at {clock(repeats[0].start_s)}. "
+                "Try to think of the next few words first, and then say them once."
+            )
+            yield self._about("repetitions_per_min", message, repeats)
+        if timeline.fillers and self._above("fillers_per_min", least):
+            longest = sorted(timeline.fillers, key=lambda filler: -filler.duration_s)
+            message = (
+                f'You said "uh" or "um" {counted(len(longest), "time")}, for example at '
+                f"{clock(longest[0].start_s)}. Try to take a quiet breath there instead."
+            )
+            yield self._about("fillers_per_min", message, longest)
+        if self._below("recogniser_confidence"):
+            phrase = min(self._phrases(3), key=lambda words: sum(word.confidence for word in words))
+            message = (
+                f"Some words were hard to understand, for example at {clock(phrase[0].start_s)}. "
+                "Listen to that part, and try to say each word clearly to its end."
+            )
+            yield self._about("recogniser_confidence", message, [_span(phrase)])
+
+    def _stop(self, pause: Pause) -> str:
+        before = [word for word in self._timeline.words if word.end_s <= pause.end_s][-2:]
+        after = f", after {_quoted(before)}" if before else ""
+        if pause.position == "mid_clause":
+            tip = "Try to finish the phrase first, and stop where a comma or a full stop would be."
+        elif self._level:
+            tip = 'Try to plan two or three ideas before you start, or say "let me think" and go on.'
+        else:
+            tip = "Try to take one short breath there, and go on."
+        return f"At {clock(pause.start_s)} you stopped for {pause.duration_s:.1f} seconds{after}. {tip}"
+
+    def _slowest_phrase(self) -> Sequence[Word]:
+        def rate(words: Sequence[Word]) -> float:
+            syllables = sum(syllables_of(word, self._timeline.language) for word in words)
+            return syllables / max(sum(word.duration_s for word in words), 0.01)
+
+        return min(self._phrases(_PHRASE_WORDS), key=rate)
+
+    def _phrases(self, length: int) -> list[Sequence[Word]]:
+        """Within one sentence, where there are such."""
+        words = pruned_words(self._timeline) or list(self._timeline.words)
+        phrases: list[Sequence[Word]] = [
+            words[at : at + length] for at in range(max(len(words) - length, 0) + 1)
+        ]
+        return [one for one in phrases if not any(word.text[-1] in ".?!" for word in one[:-1])] or phrases
+
+    def _runs(self) -> Iterator[Sequence[Word]]:
+        """The words between pauses, fillers, repairs and other voices' turns."""
+        timeline, words = self._timeline, pruned_words(self._timeline)
+        breaks = (*timeline.pauses, *timeline.fillers, *timeline.repairs, *timeline.interruptions)
+        starts = {sum(word.middle_s < one.middle_s for word in words) for one in breaks}
+        for start, end in pairwise(sorted({0, *starts, len(words)})):
+            while end - start > 1 and words[end - 1].text.lower() in _OPENING_WORDS:
+                end -= 1  # a learner should be shown a phrase that stands
+            yield words[start:end]
+
+    def _above(self, name: str, least: float) -> bool:
+        return name in self._ranges and self._features[name] > max(self._ranges[name][2], least)
+
+    def _below(self, name: str) -> bool:
+        return name in self._ranges and self._features[name] < self._ranges[name][0]
+
+    def _about(self, name: str, message: str, spans: Sequence[Span]) -> Feedback:
+        return _remark(name, self._features[name], self._ranges[name][1], message, spans)
+
+
+def _remark(name: str, value: float, aim: float, message: str, spans: Sequence[Span]) -> Feedback:
+    times = tuple(Span(span.start_s, span.end_s) for span in spans[:_MOST_TIMES])
+    return Feedback(name, round(value, 3), aim, message, times)
+
+
+def _drill(phrase: Sequence[Word]) -> str:
+    place = clock(phrase[0].start_s)
+    return f"Try to say {_quoted(phrase)} (at {place}) three times, a little faster each time."
+
+
+def _span(words: Sequence[Word]) -> Span:
+    return Span(words[0].start_s, words[-1].end_s)
+
+
+def _quoted(words: Sequence[Word]) -> str:
+    text = " ".join(word.text for word in words[:_MOST_QUOTED_WORDS]).rstrip(".,;:!?")
+    return f'"{text}{" ..." if words[_MOST_QUOTED_WORDS:] else ""}"'

@@ -122,3 +122,4 @@ def _pitch_range(pitch_hz: Floats) -> float:
 
 # Each feature's type, asked of the code that measures it, so that a table cannot leave a new one out.
 MEASURES: Mapping[str, type] = {name: type(value) for name, value in measure(Timeline(0.0, 1.0)).items()}
+CLAUSE_MEASURES = tuple(clause_measures(Timeline(0.0, 1.0)))

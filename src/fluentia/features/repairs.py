@@ -53,13 +53,9 @@ def find_repairs(
         *retries,
         *(Repair(part.start_s, part.end_s, "false_start") for part in timeline.fragments),
     ):
-        if not any(_are_one(found, repair) for repair in repairs):
+        if not any(map(found.overlaps, repairs)):
             repairs.append(found)
     return tuple(sorted(repairs, key=lambda repair: repair.start_s))
-
-
-def _are_one(found: Repair, known: Repair) -> bool:
-    return known.start_s < found.end_s and found.start_s < known.end_s
 
 
 def _tokens(timeline: Timeline, reading: Reading | None) -> list[_Token]:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -24,10 +24,27 @@ class Span:
     def duration_s(self) -> float:
         return round(self.end_s - self.start_s, 3)
 
+    @property
+    def middle_s(self) -> float:
+        return (self.start_s + self.end_s) / 2
+
+    def holds(self, other: "Span") -> bool:
+        """Whether the other's middle lies in this."""
+        return self.start_s <= other.middle_s < self.end_s
+
+    def covers(self, other: "Span") -> bool:
+        return self.start_s <= other.start_s and other.end_s <= self.end_s
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start_s < other.end_s and other.start_s < self.end_s
+
+
+SpanKind = TypeVar("SpanKind", bound=Span)
+
 
 @dataclass(frozen=True)
 class Pause(Span):
-    """A silence of a quarter of a second or more, with speech on both sides."""
+    """A silence with speech on both sides. By default it lasts a quarter of a second or more."""
 
     position: PausePosition | None = None  # None where the clauses are not known
 
@@ -65,6 +82,8 @@ class Timeline(Span):
     transcribed: bool = True  # else there was speech, but no word was written
     interruptions: tuple[Span, ...] = ()  # other voices' turns, each with the gaps around it
     fragments: tuple[Span, ...] = ()  # the starts of words that were broken off, and that no word stands for
+    short_silences: tuple[Span, ...] = ()  # too short for the model to take them for pauses
+    repairs: tuple[Repair, ...] = ()  # found last, since a prompt helps
 
     @property
     def duration_s(self) -> float:
@@ -75,10 +94,26 @@ class Timeline(Span):
     def speech_s(self) -> float:
         return self.duration_s - sum(pause.duration_s for pause in self.pauses)
 
+    def part(self, span: Span) -> "Timeline":
+        """For a span that no pause and no other voice reaches into or out of. It keeps the whole's pitch."""
+        return replace(
+            self,
+            start_s=span.start_s,
+            end_s=span.end_s,
+            pauses=tuple(filter(span.holds, self.pauses)),
+            words=tuple(filter(span.holds, self.words)),
+            fillers=tuple(filter(span.holds, self.fillers)),
+            nuclei_s=tuple(at_s for at_s in self.nuclei_s if span.start_s <= at_s < span.end_s),
+            interruptions=(),
+        )
+
     def words_before_pauses(self) -> list[int]:
         """For each pause, the index of the last word before it, or -1."""
         ends_s = [word.end_s for word in self.words]
-        return [bisect_left(ends_s, pause.start_s + PAUSE_S / 2) - 1 for pause in self.pauses]
+        return [
+            bisect_left(ends_s, pause.start_s + min(pause.duration_s, PAUSE_S) / 2) - 1
+            for pause in self.pauses
+        ]
 
     def with_positions(self, clause_ends: Mapping[int, bool]) -> "Timeline":
         """`clause_ends` says, by a word's index, if a clause ends after it. Other pauses stay as they are."""
@@ -100,6 +135,7 @@ def joined(parts: Sequence[Timeline]) -> Timeline:
         words=tuple(chain.from_iterable(part.words for part in parts)),
         fillers=tuple(chain.from_iterable(part.fillers for part in parts)),
         fragments=tuple(chain.from_iterable(part.fragments for part in parts)),
+        short_silences=tuple(chain.from_iterable(part.short_silences for part in parts)),
         sentence_ends=frozenset(chain.from_iterable(part.sentence_ends for part in parts)),
         nuclei_s=tuple(chain.from_iterable(part.nuclei_s for part in parts)),
         pitch_hz=np.concatenate([part.pitch_hz for part in parts]),

@@ -8,10 +8,6 @@ from fluentia.errors import needs_extra
 from fluentia.raters.panel import mean_by, others_mean, panel_mean, standardize_by
 from fluentia.raters.ratings import Floats, Indexes, Ratings
 
-with needs_extra("raters"):
-    from scipy.sparse import csr_array
-    from scipy.sparse.linalg import LinearOperator, cg
-
 # One rating's worth of "this rater is average": it fixes the overall level, and tames a rater seen twice.
 _LENIENCY_SHRINKAGE = 1.0
 _PAIRS_FOR_A_CORRELATION = 5
@@ -62,6 +58,9 @@ def leniency(ratings: Ratings) -> Floats:
     Unlike a rater's mean, it does not take a weak class for a harsh rater.
     """
 
+    with needs_extra("raters"):
+        from scipy.sparse.linalg import LinearOperator, cg
+
     def normal_equations(offsets: Floats) -> Floats:
         values = offsets[ratings.rater_index]
         centred = values - mean_by(ratings.id_index, values)[ratings.id_index]
@@ -90,6 +89,9 @@ def krippendorff_alpha(ratings: Ratings) -> float:
 
 def pair_correlations(ratings: Ratings, raters: Indexes) -> Floats:
     """Pearson's r between each two of these raters, over the recordings that both rated; NaN if too few."""
+    with needs_extra("raters"):
+        from scipy.sparse import csr_array
+
     cells, shape = (ratings.id_index, ratings.rater_index), (len(ratings.ids), len(ratings.raters))
     standard = standardize_by(ratings.rater_index, ratings.scores)[0]
     rated, values, squares = (

@@ -19,9 +19,6 @@ from fluentia.raters.agreement import leniency
 from fluentia.raters.panel import Fit, linked_groups, mean_by, panel_mean
 from fluentia.raters.ratings import Floats, Indexes, Ratings
 
-with needs_extra("raters"):
-    from scipy.sparse import csr_array, hstack
-
 ABILITIES = np.linspace(-4, 4, 41)
 
 _FINE_ABILITIES = np.linspace(-4, 4, 161)  # for the last pass, so that scores do not cluster on the grid
@@ -73,6 +70,9 @@ class _Panel:
     """The ratings as sparse matrices, in chunks of recordings that keep the posteriors small."""
 
     def __init__(self, ratings: Ratings, start: StartingPoint) -> None:
+        with needs_extra("raters"):
+            from scipy.sparse import csr_array, hstack
+
         u, rater, raters = ratings.scores, ratings.rater_index, len(ratings.raters)
         self.counts, self.sum_squares = ratings.sum_by_rater(), ratings.sum_by_rater(u**2)
         self.limits = (u.min(), u.max())

@@ -8,10 +8,6 @@ import numpy as np
 from fluentia.errors import needs_extra
 from fluentia.raters.ratings import Floats, Indexes, Ratings
 
-with needs_extra("raters"):
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
 
 def panel_mean(ratings: Ratings) -> Floats:
     return ratings.sum_by_id(ratings.scores) / ratings.sum_by_id()
@@ -61,6 +57,10 @@ def panel_vote(ratings: Ratings) -> Floats:
 
 def linked_groups(ratings: Ratings) -> tuple[Indexes, Indexes]:
     """The group of each recording and of each rater. Raters of different groups share no recording."""
+    with needs_extra("raters"):  # here, since `calibrate` reads ratings on the base install
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
     recordings, nodes = len(ratings.ids), len(ratings.ids) + len(ratings.raters)
     links = (ratings.id_index, recordings + ratings.rater_index)
     _, group = connected_components(

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from fluentia.core.wording import clock, counted, listing, printable
 from fluentia.data.results import Record, weak_words
+from fluentia.features.level import Level
 from fluentia.features.timeline import Repair, Span
+from fluentia.reports.provenance import provenance
 from fluentia.reports.sounds import CLEAR_PHONE, WRONG_PHONE
-from fluentia.scoring.assessment import Assessment
+from fluentia.scoring.assessment import ATTEMPT_FLAGS, Assessment
 from fluentia.text.ipa import SOUNDS, sound_name
 from fluentia.text.languages import WRITTEN_WITHOUT_SPACES
 from fluentia.text.reading import Reading
@@ -21,7 +23,8 @@ _MOST_REPAIRS = 8
 def describe(assessment: Assessment, *, width: int = 100, encoding: str = "utf-8") -> str:
     """If `encoding` lacks IPA, sounds are named by their familiar words alone."""
     lines = [printable(assessment.file or "recording")]
-    for label, text in _rows(assessment, ipa=_has_ipa(encoding)):
+    rows = [*_rows(assessment, ipa=_has_ipa(encoding)), ("Made by", provenance(assessment.to_dict()))]
+    for label, text in rows:
         lines += textwrap.wrap(
             printable(text),
             max(width, 40),
@@ -41,11 +44,7 @@ def marked_transcript(assessment: Assessment) -> str:
     others = [voice for voice in assessment.voices if not voice.scored]
     parts += [(turn, f"[voice {voice.voice}]") for voice in others for turn in voice.turns]
     space = "" if assessment.language in WRITTEN_WITHOUT_SPACES else " "
-    return space.join(text for _, text in sorted(parts, key=lambda part: _middle_s(part[0])))
-
-
-def _middle_s(span: Span) -> float:
-    return (span.start_s + span.end_s) / 2
+    return space.join(text for _, text in sorted(parts, key=lambda part: part[0].middle_s))
 
 
 def _has_ipa(encoding: str) -> bool:
@@ -57,13 +56,18 @@ def _has_ipa(encoding: str) -> bool:
 
 
 def _rows(assessment: Assessment, *, ipa: bool) -> Iterator[tuple[str, str]]:
+    if assessment.flagged:
+        causes = ", ".join(
+            f"{name} ({flag})" for flag, name in ATTEMPT_FLAGS.items() if flag in assessment.flags
+        )
+        yield "Flagged", f"{causes}. Listen before you give a mark."
     if assessment.score is None or assessment.interval is None:
         yield assessment.status.capitalize(), assessment.reason or ""
         return
-    features, (low, high) = assessment.features, assessment.interval
-    meaning = f": {assessment.meaning}" if assessment.meaning else ""
-    yield "Fluency", f"{assessment.score:.1f} out of {assessment.scale[1]:g}{meaning}"
-    yield "", f"A panel of raters would most likely give {low:.1f} to {high:.1f} (90% interval)."
+    features = assessment.features
+    marks = [_level_rows(assessment.level), _score_rows(assessment, assessment.score, assessment.interval)]
+    for rows in reversed(marks) if assessment.calibrated else marks:
+        yield from rows
     for warning in assessment.warnings:
         yield "Warning", warning
     for index, voice in enumerate(assessment.voices if assessment.voices[1:] else ()):
@@ -86,9 +90,11 @@ def _rows(assessment: Assessment, *, ipa: bool) -> Iterator[tuple[str, str]]:
         yield "Intent", "none fits" if assessment.intent is None else known
     if len(assessment.stretches) > 1:
         yield "Over time", _over_time(assessment)
-    if assessment.reading:
+    if assessment.reading and not assessment.reading.off_script:
         yield from _reading_rows(assessment.reading)
         yield from _sound_rows(assessment, ipa=ipa)
+    if assessment.strength:
+        yield "Went well", assessment.strength.message
     for index, remark in enumerate(assessment.feedback):
         yield "" if index else "To work on", remark.message
     if assessment.contributions:
@@ -96,6 +102,35 @@ def _rows(assessment: Assessment, *, ipa: bool) -> Iterator[tuple[str, str]]:
             "Points",
             ", ".join(f"{name} {points:+.2f}" for name, points in assessment.contributions.items()),
         )
+
+
+def _level_rows(level: Level | None) -> Iterator[tuple[str, str]]:
+    if level is None:
+        return
+    yield "Level", f"{level.value:.1f} of 5: {level.meaning}"
+    yield "", f"Most likely {level.interval[0]:.1f} to {level.interval[1]:.1f} (90% interval). {level.basis}"
+    yield "", f"{'Measure':22}{'here':>6}  level 1     2     3     4     5"
+    for one in level.measures:
+        norms = "".join(f"{norm:6.1f}" for norm in one.norms)
+        yield "", f"{one.label:22}{one.value:6.1f}   {norms}"
+
+
+def _score_rows(
+    assessment: Assessment, score: float, interval: tuple[float, float]
+) -> Iterator[tuple[str, str]]:
+    is_said = assessment.level and assessment.meaning == assessment.level.meaning
+    meaning = f": {assessment.meaning}" if assessment.meaning and not is_said else ""
+    if assessment.few_words:
+        meaning = ", from too few words for a band"
+    label, judge = ("Mark", "The teacher") if assessment.calibrated else ("Fluency", "A panel of raters")
+    yield label, f"{score:.1f} out of {assessment.scale[1]:g}{meaning}"
+    reach = f"{interval[0]:.1f} to {interval[1]:.1f} (90% interval)"
+    yield (
+        "",
+        f"This is on the scale of read sentences: {reach}."
+        if is_said
+        else f"{judge} would most likely give {reach}.",
+    )
 
 
 def _rate(assessment: Assessment) -> str:
@@ -131,7 +166,7 @@ def _kind(repair: Repair) -> str:
 
 def _first_try(repair: Repair, assessment: Assessment) -> str:
     space = "" if assessment.language in WRITTEN_WITHOUT_SPACES else " "
-    words = (word for word in assessment.words if repair.start_s <= _middle_s(word) < repair.end_s)
+    words = (word for word in assessment.words if repair.holds(word))
     return space.join(word.text for word in words)
 
 

@@ -1,6 +1,6 @@
 """What a Scorer returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
@@ -9,12 +9,21 @@ import msgspec
 from fluentia.core.version import __version__
 from fluentia.errors import DataError
 from fluentia.features.feedback import Feedback
+from fluentia.features.level import Level
 from fluentia.features.timeline import Filler, Pause, Repair, Span, Word
 from fluentia.scoring.voices import Voice
 from fluentia.text.reading import Reading
 from fluentia.text.understanding import Slot
 
 Status = Literal["scored", "unscorable", "error"]
+
+# Why a recording may be no real attempt at its task, and what to call that. `second_voice` is no such flag.
+ATTEMPT_FLAGS = {
+    "wrong_language": "not in the task's language",
+    "repeated_content": "one phrase over again",
+    "too_short": "too short",
+    "off_script": "not the text that was set",
+}
 
 _UNSTATED_VERSION = "0.2.0"  # the last whose results did not name it
 
@@ -84,6 +93,18 @@ class Assessment:
     asr: str | None = None  # the recogniser that wrote the words
     repairs: tuple[Repair, ...] = ()
     pronunciation: Pronunciation | None = None
+    level: Level | None = None
+    strength: Feedback | None = None  # what went well; `feedback` has what to work on
+    few_words: bool = False  # too few for a band
+    calibrated: bool = False  # the score is a mark on a teacher's own scale
+    nuclei_s: tuple[float, ...] = ()
+    annotations: tuple[str, ...] = ()  # the tiers that a person corrected
+    settings: Mapping[str, str | int | float] = field(default_factory=dict)  # the options that were given
+
+    @property
+    def flagged(self) -> bool:
+        """It may be no real attempt, so it belongs in no mean."""
+        return is_flagged(self.flags)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values: exactly what `fluentia score --json` prints."""
@@ -102,6 +123,10 @@ class Assessment:
         named = {"fluency": assessment.score, "prosody": assessment.prosody}
         outputs = {name: value for name, value in named.items() if value is not None}
         return replace(assessment, version=_UNSTATED_VERSION, outputs=outputs)
+
+
+def is_flagged(flags: Iterable[str]) -> bool:
+    return not ATTEMPT_FLAGS.keys().isdisjoint(flags)
 
 
 def _with_lists(value: Any) -> Any:

@@ -1,14 +1,17 @@
-"""Reasons to trust a score less than its interval says: pure functions of a timeline and its conditions."""
+"""Is it a real attempt, and can its score be trusted? Pure functions of a timeline and its conditions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fluentia.core.wording import clock
+from fluentia.core.wording import clock, counted, listing
+from fluentia.features.level import answer_s
 from fluentia.features.measures import measure
-from fluentia.features.timeline import Timeline
+from fluentia.features.timeline import Span, Timeline
 from fluentia.scoring.voices import Voice
 from fluentia.text.one_script import can_read_kanji
 from fluentia.text.reading import Reading
+from fluentia.text.repetitions import novelty
+from fluentia.text.spoken import spoken_words
 
 _CLIPPED_SHARE = 0.02  # of the time spent speaking
 _NOISY_SNR_DB = 12
@@ -17,12 +20,16 @@ _LITTLE_SPEECH_S = 1.0
 _OTHER_SOUND_S = 1.0
 _UNSURE_CONFIDENCE = 0.45
 _INCOMPLETE = 0.6
+_FEW_WORDS, _FEW_WORDS_SYLLABLES = 10, 12  # under this, one sentence says little about the speaker
+_LONG_SILENCE_S = 7
+_FEWEST_LOOPED_WORDS, _LOOP_NOVELTY = 8, 0.45
+_PROMPTED_NOVELTY = 0.6  # of the prompt's own: a song's refrain is no loop
 _WIDENING, _MOST_WIDENING = 2.0, 4.0
 
 
 @dataclass(frozen=True)
 class Conditions:
-    """What a timeline cannot show: the state of the recording, and the language that the model knows."""
+    """What a timeline cannot show: the state of the recording, the task, and the model's language."""
 
     model_language: str
     snr_db: float
@@ -31,6 +38,10 @@ class Conditions:
     damaged: bool = False
     voices: Sequence[Voice] = ()
     may_hide_a_voice: bool = False
+    prompt: str | None = None
+    listened_s: float = 0  # the recording, or the part of it that was asked for
+    min_speech_s: float = 0
+    other_language: Sequence[Span] = ()
 
 
 def interval_widening(timeline: Timeline, conditions: Conditions) -> float:
@@ -39,8 +50,11 @@ def interval_widening(timeline: Timeline, conditions: Conditions) -> float:
     return max(_WIDENING if unlike else 1.0, min(_LITTLE_SPEECH_S / timeline.speech_s, _MOST_WIDENING))
 
 
-def warnings_for(timeline: Timeline, conditions: Conditions, reading: Reading | None) -> Iterator[str]:
+def warnings_for(
+    timeline: Timeline, conditions: Conditions, reading: Reading | None, flags: Sequence[str] = ()
+) -> Iterator[str]:
     features, language, speech_s = measure(timeline), timeline.language, timeline.speech_s
+    yield from _about_the_attempt(timeline, conditions, flags)
     if language != conditions.model_language:
         validated = "English" if conditions.model_language == "en" else f"'{conditions.model_language}'"
         yield (
@@ -93,9 +107,55 @@ def warnings_for(timeline: Timeline, conditions: Conditions, reading: Reading | 
         )
 
 
-def flags_for(conditions: Conditions) -> tuple[str, ...]:
+def flags_for(timeline: Timeline, conditions: Conditions, reading: Reading | None) -> tuple[str, ...]:
     """For programs. Each has a warning that says the same to people."""
-    return ("second_voice",) if conditions.voices[1:] else ()
+    found = {
+        "second_voice": bool(conditions.voices[1:]),
+        "too_short": round(answer_s(timeline), 1) < conditions.min_speech_s,
+        "repeated_content": _is_loop(timeline, conditions.prompt),
+        "off_script": bool(reading and reading.off_script),
+    }
+    return tuple(flag for flag, applies in found.items() if applies)
+
+
+def has_few_words(timeline: Timeline) -> bool:
+    if timeline.transcribed:
+        return len(_spoken(timeline)) < _FEW_WORDS
+    return len(timeline.nuclei_s) < _FEW_WORDS_SYLLABLES
+
+
+def _is_loop(timeline: Timeline, prompt: str | None) -> bool:
+    words = _spoken(timeline)
+    if len(words) < _FEWEST_LOOPED_WORDS or (new := novelty("".join(words))) >= _LOOP_NOVELTY:
+        return False
+    return prompt is None or new < _PROMPTED_NOVELTY * novelty(prompt)
+
+
+def _spoken(timeline: Timeline) -> list[str]:
+    return [part for word in timeline.words for part in spoken_words(word.text, timeline.language)]
+
+
+def _about_the_attempt(timeline: Timeline, conditions: Conditions, flags: Sequence[str]) -> Iterator[str]:
+    if "repeated_content" in flags:
+        yield "The answer is mostly one phrase, repeated, so the score says little about the speaker."
+    if "too_short" in flags:
+        yield (
+            f"The answer is too short: it has {answer_s(timeline):.1f} s of speech, and the task asks for "
+            f"{conditions.min_speech_s:g} s."
+        )
+    others_s = sum(turn.duration_s for voice in conditions.voices if not voice.scored for turn in voice.turns)
+    silence_s = conditions.listened_s - timeline.duration_s - others_s
+    if conditions.prompt is None and has_few_words(timeline) and silence_s >= _LONG_SILENCE_S:
+        said = counted(len(_spoken(timeline)), "word") if timeline.transcribed else "a few words"
+        yield (
+            f"The answer has only {said}, with {silence_s:.0f} s of silence before and after. "
+            "The score is for the words alone, and does not count that silence."
+        )
+    if parts := [f"{clock(part.start_s)} to {clock(part.end_s)}" for part in conditions.other_language]:
+        yield (
+            f"Part of the answer may not be in the task's language: {listing(parts, limit=4)}. "
+            "It was scored with the rest, so listen to it."
+        )
 
 
 def _about_voices(voices: Sequence[Voice]) -> str:

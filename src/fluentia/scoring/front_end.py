@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from fluentia.acoustic.activity.segments import Segment
 from fluentia.acoustic.phones.head import Posteriorgram
+from fluentia.acoustic.voices import Voices
 from fluentia.acoustic.whisper.backends import Backend
 from fluentia.acoustic.whisper.recogniser import Recogniser
-from fluentia.audio import SAMPLE_RATE, Floats, Samples
+from fluentia.audio import FRAME_S, SAMPLE_RATE, Floats, Samples
 from fluentia.core.files import StrPath
 from fluentia.core.threads import map_on_cores
 from fluentia.errors import AudioError
@@ -43,11 +46,13 @@ class Analysis:
     asr: str | None = None  # the recogniser that wrote the timeline's words
     silent_asr: str | None = None  # the one that was asked to, and found none
     sounds: Posteriorgram | None = None  # of English, from a model that has phones
+    other_language: tuple[Span, ...] = ()  # the parts that may be in another, where most is not
 
 
 @dataclass(frozen=True)
 class NoSpeech:
     reason: str
+    flags: tuple[str, ...] = ()
 
 
 class FrontEnd:
@@ -108,6 +113,8 @@ class FrontEnd:
         """
         recording: dict[str, Any] = self._given | {"samples": _excerpt(samples, task), "task": task}
         try:
+            if task.turns:
+                return [self._analyse_turns(recording)]
             voices, doubtful = self._voices(recording)
         except NoSpeechError as error:
             return NoSpeech(f"no speech: {error}")
@@ -134,6 +141,15 @@ class FrontEnd:
         found = self._result("voices", recording)
         clock = recording_clock(recording["detection"], recording["task"])
         return list_voices(found.labels, clock), found.doubtful
+
+    def _analyse_turns(self, recording: dict[str, Any]) -> Analysis:
+        """A person has said when the learner speaks."""
+        detection, task = self._result("detection", recording), recording["task"]
+        times_s = recording_clock(detection, task)(0) + np.arange(len(detection.speech)) * FRAME_S
+        inside = np.any([(start_s <= times_s) & (times_s < end_s) for start_s, end_s in task.turns], axis=0)
+        if not (own := inside & detection.speech).any():
+            raise NoSpeechError("the scored turns of the TextGrid are silent")
+        return self._analyse(recording | {"voices": Voices(own.astype(np.int8), False), "voice": 1})
 
     def _analyse(self, recording: dict[str, Any]) -> Analysis:
         self._prepare_segments(recording)

@@ -15,6 +15,7 @@ from fluentia.core.files import StrPath
 from fluentia.core.model_folder import CARD_FILE, FolderKind, NewerFormatError, Settings
 from fluentia.errors import UsageError
 from fluentia.features.measures import MEASURES
+from fluentia.scoring.calibration import Calibration
 from fluentia.scoring.extractors import FrontEndSettings
 from fluentia.scoring.heads import TOP, Additive, FeatureScaling, Head, Network, SpeechDomain
 from fluentia.text.languages import LANGUAGES
@@ -49,6 +50,17 @@ class Model:
     training: Mapping[str, Any] = field(default_factory=dict, repr=False)  # scoring does not read it
     fast: "Model | None" = field(default=None, repr=False)  # the head that needs no words
     domain: SpeechDomain | None = field(default=None, repr=False)  # of a fast head
+    # Points of (speech rate, the head's mean score) for free answers. Empty if the level does not use it.
+    usual_scores: Sequence[tuple[float, float]] = ()
+    calibration: Calibration | None = None  # from the head's score to a teacher's marks
+
+    @property
+    def judges_attempts(self) -> bool:
+        """A folder from before 0.3 keeps its results, whatever was said."""
+        return "language_check" in self.front_end.extractors
+
+    def on_scale(self, head_score: float) -> float:
+        return self.calibration.mark(head_score) if self.calibration else to_scale(head_score, self.scale)
 
     @property
     def outputs(self) -> dict[str, Scale]:
@@ -86,6 +98,7 @@ class Model:
             "front_end": asdict(self.front_end),
             "features": asdict(self.features),
             "head": kind,
+            "calibration": self.calibration and asdict(self.calibration),
         }
 
     def _arrays(self) -> dict[str, Any]:
@@ -157,6 +170,7 @@ def _check(model: Model, summary: Any) -> None:
         "the interval must hold the score": model.interval_spreads[0] <= 0 <= model.interval_spreads[1],
         "each feature needs one mean and one std above 0": min(scaling.std, default=0) > 0
         and len(scaling.order) == len(scaling.mean) == len(scaling.std),
+        "a calibration must rise": not model.calibration or model.calibration.slope > 0,
         "its language is unknown": model.front_end.language in LANGUAGES,
         "its weights are blank": (head.knots if isinstance(head, Additive) else head.class_weight).any(),
     }

@@ -21,6 +21,7 @@ class Scores:
     interval: tuple[float, float]
     over_time: tuple[ScoredStretch, ...]
     contributions: dict[str, float] | None
+    head_score: float  # the main output, on the head's own scale
 
 
 def predict_scores(model: Model, analysis: Analysis, reading: Judged | None, *, widening: float) -> Scores:
@@ -35,25 +36,26 @@ def predict_scores(model: Model, analysis: Analysis, reading: Judged | None, *, 
             reading, float(weights @ by_segment), model.reading_weights
         )
     by_segment = np.minimum(by_segment, highest)
-    columns = [by_segment, *prediction.scores.T[1:]]
-    outputs = {
-        name: round(to_scale(float(weights @ column), scale), 2)
-        for (name, scale), column in zip(model.outputs.items(), columns, strict=False)
-    }
 
     def rounded(head_score: float) -> float:
-        return round(to_scale(head_score, model.scale), 2)
+        return round(model.on_scale(head_score), 2)
 
     overall, spread = float(weights @ by_segment), float(weights @ prediction.spread) * widening
-    low, high = (rounded(overall + spreads * spread) for spreads in model.interval_spreads)
+    outputs = {MAIN_OUTPUT: rounded(overall)} | {
+        name: round(to_scale(float(weights @ column), scale), 2)
+        for (name, scale), column in zip(model.other_outputs.items(), prediction.scores.T[1:], strict=False)
+    }
+    if model.calibration:
+        low, high = (round(end, 2) for end in model.calibration.interval(overall, widening))
+    else:
+        low, high = (rounded(overall + spreads * spread) for spreads in model.interval_spreads)
     over_time = tuple(
         ScoredStretch(segment.span.start_s, segment.span.end_s, rounded(float(value)))
         for segment, value in zip(analysis.segments, by_segment, strict=True)
     )
     cut = by_segment - prediction.scores[:, 0]
-    return Scores(
-        outputs, (low, high), over_time, _contributions(model, prediction, weights, cut, outputs[MAIN_OUTPUT])
-    )
+    contributions = _contributions(model, prediction, weights, cut, outputs[MAIN_OUTPUT])
+    return Scores(outputs, (low, high), over_time, contributions, overall)
 
 
 def reading_terms(judged: Judged, score: float) -> dict[ReadingTerm, float]:
@@ -85,11 +87,13 @@ def _contributions(
     if not isinstance(model.head, Additive) or prediction.contributions is None:
         return None
     low, high = model.scale
-    points = {"base": to_scale(float(model.head.base[0]), model.scale)}
-    by_feature = (weights @ prediction.contributions * (high - low) / TOP).tolist()
+    line = model.calibration
+    origin, gain = (line.intercept, line.slope) if line else (low, (high - low) / TOP)
+    points = {"base": origin + gain * float(model.head.base[0])}
+    by_feature = (weights @ prediction.contributions * gain).tolist()
     points |= zip(model.features.order, by_feature, strict=True)
     if cut.any():
-        points["hesitation_ceiling"] = float(weights @ cut) * (high - low) / TOP
+        points["hesitation_ceiling"] = float(weights @ cut) * gain
     if score in (low, high):
         points["end_of_scale"] = score - sum(points.values())
     return {name: round(value, 3) for name, value in points.items()}

@@ -3,66 +3,35 @@
 import math
 import os
 import threading
-from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from fluentia.acoustic.whisper.backends import pick_backend
-from fluentia.audio.decode import AudioSource, load_audio
+from fluentia.audio.decode import Audio, AudioSource, load_audio
 from fluentia.core.files import StrPath
-from fluentia.errors import AudioError, UsageError
-from fluentia.features.feedback import give_feedback
-from fluentia.features.measures import clause_measures
-from fluentia.features.repairs import find_repairs
+from fluentia.errors import AnnotationError, AudioError, UsageError
+from fluentia.scoring.annotations import (
+    Annotations,
+    Corrections,
+    check_folder,
+    find_textgrid,
+    read_corrections,
+)
+from fluentia.scoring.assessing import AnalysedRecording, scored
 from fluentia.scoring.assessment import Assessment
-from fluentia.scoring.checks import Conditions, flags_for, interval_widening, warnings_for
-from fluentia.scoring.extractors import FrontEndSettings, Task
-from fluentia.scoring.extractors.definition import Speaker
+from fluentia.scoring.extractors import Task
 from fluentia.scoring.extractors.phones import PHONE_EXTRACTORS
-from fluentia.scoring.front_end import Analysis, FrontEnd, NoSpeech
-from fluentia.scoring.model import MAIN_OUTPUT, Model, load_model
-from fluentia.scoring.outputs import predict_scores
-from fluentia.scoring.pronunciation import compare_spellings, judge_reading
+from fluentia.scoring.front_end import FrontEnd, NoSpeech
+from fluentia.scoring.model import Model, load_model
 from fluentia.scoring.recognisers import find_recogniser, public_name
-from fluentia.scoring.voices import parse_speaker, reader_among
-from fluentia.text.languages import WRITTEN_WITHOUT_SPACES, language_code
-from fluentia.text.reading import check_prompt, prompt_clause_ends
+from fluentia.scoring.selection import Selection
+from fluentia.scoring.voices import parse_speaker
+from fluentia.text.languages import language_code
+from fluentia.text.reading import check_prompt
 
-_LATEST_S = 1_000_000
 # A head can do without these: they say where to listen, or add measures that then count as average.
-_OPTIONAL = {"detection", "voices", *PHONE_EXTRACTORS}
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Whom and what to score."""
-
-    speaker: Speaker = "main"
-    channel: int | None = None
-    from_s: float | None = None
-    to_s: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.channel is not None and not (isinstance(self.channel, Integral) and self.channel >= 1):
-            raise UsageError(f"expected a channel's number from 1, received {self.channel!r}")
-        for at_s in (self.from_s, self.to_s):
-            if at_s is not None and not (isinstance(at_s, Real) and 0 <= at_s <= _LATEST_S):
-                raise UsageError(f"expected a time from 0 to {_LATEST_S:,} seconds, received {at_s!r}")
-        if self.to_s is not None and self.to_s <= (self.from_s or 0):
-            raise UsageError(f"the part to score ends at {self.to_s:g} s, which is not after its start")
-
-
-@dataclass(frozen=True)
-class AnalysedRecording:
-    """What the front end made of a recording. It holds no audio."""
-
-    file: str | None
-    task: Task
-    settings: FrontEndSettings
-    analyses: list[Analysis] | NoSpeech  # one for each voice that may be the learner's
-    clipped_s: float
-    damaged: bool
-    audio_s: float
+_OPTIONAL = {"detection", "voices", "language_check", *PHONE_EXTRACTORS}
 
 
 class Scorer:
@@ -76,7 +45,9 @@ class Scorer:
     gets its inputs from the model's own.
 
     `speaker` ("main", "all" or a voice's number), `channel` (from 1), `from_s` and `to_s` say whom and what
-    to score. Each call may give its own instead.
+    to score. An answer of under `min_speech` seconds is flagged, and `min_pause` is the least length of the
+    pauses that are listed and measured. `annotations` is a folder of corrected TextGrids. Each call may give
+    its own instead.
     """
 
     def __init__(
@@ -94,6 +65,9 @@ class Scorer:
         from_s: float | None = None,
         to_s: float | None = None,
         asr: StrPath | None = None,
+        min_speech: float | None = None,
+        min_pause: float | None = None,
+        annotations: StrPath | None = None,
     ) -> None:
         if fast and asr is not None:
             raise UsageError(
@@ -107,7 +81,10 @@ class Scorer:
         self.fast = fast
         self.asr = None if asr is None else find_recogniser(asr)
         self.active_model = _fast_head(self.model) if fast else self.model
-        self.selection = self._checked(Selection(parse_speaker(speaker), channel, from_s, to_s))
+        self.selection = self._checked(
+            Selection(parse_speaker(speaker), channel, from_s, to_s, min_speech, min_pause)
+        )
+        self.annotations = check_folder(annotations)
         self._front_ends: dict[str, FrontEnd] = {}
         self._loading = threading.Lock()
         self.intents = None
@@ -132,14 +109,40 @@ class Scorer:
         channel: int | None = None,
         from_s: float | None = None,
         to_s: float | None = None,
+        min_speech: float | None = None,
+        min_pause: float | None = None,
+        annotations: Annotations | None = None,
     ) -> Assessment:
         """Score a path, bytes, a binary file object, or an array with its `sample_rate`.
 
-        `text` is the prompt, if one was read aloud. Raises AudioError if the recording cannot be read.
+        `text` is the prompt, if one was read aloud. `annotations` may also be one TextGrid, as a path or
+        bytes. Raises AudioError if the recording cannot be read, and AnnotationError if its TextGrid cannot.
         """
-        selection = self.select(speaker=speaker, channel=channel, from_s=from_s, to_s=to_s)
-        heard = self._listen(audio, sample_rate, language, text, selection, every_voice=text is not None)
-        return self.assess(heard, text=text)
+        selection = self.select(
+            speaker=speaker,
+            channel=channel,
+            from_s=from_s,
+            to_s=to_s,
+            min_speech=min_speech,
+            min_pause=min_pause,
+        )
+        task, file = self._task(language, text, selection), _name_of(audio)
+        grid = self._textgrid(self.annotations if annotations is None else annotations, file)
+        decoded = load_audio(audio, sample_rate=sample_rate, channel=selection.channel)
+        heard = self._listen(file, decoded, task, selection, every_voice=text is not None)
+        assessment = self.assess(heard, text=text)
+        if grid is None or not (corrections := read_corrections(grid, assessment)):
+            return assessment
+        if "voices" in corrections.tiers:
+            self._checked(replace(selection, speaker=1))
+            turns = (turn for voice in corrections.voices if voice.scored for turn in voice.turns)
+            task = replace(task, turns=tuple((turn.start_s, turn.end_s) for turn in turns))
+            heard = self._listen(file, decoded, task, selection, every_voice=False)
+        try:
+            return self._assess(heard, text, corrections)
+        except AnnotationError as error:
+            name = "the TextGrid" if isinstance(grid, bytes) else grid
+            raise AnnotationError(f"cannot use {name}: {error}") from None
 
     def listen(
         self,
@@ -152,33 +155,57 @@ class Scorer:
         channel: int | None = None,
         from_s: float | None = None,
         to_s: float | None = None,
+        min_speech: float | None = None,
+        min_pause: float | None = None,
     ) -> AnalysedRecording:
         """The slow half of `score`. Its result can be assessed again, with another prompt or model."""
-        selection = self.select(speaker=speaker, channel=channel, from_s=from_s, to_s=to_s)
-        return self._listen(audio, sample_rate, language, text, selection, every_voice=not self.fast)
+        selection = self.select(
+            speaker=speaker,
+            channel=channel,
+            from_s=from_s,
+            to_s=to_s,
+            min_speech=min_speech,
+            min_pause=min_pause,
+        )
+        task = self._task(language, text, selection)
+        decoded = load_audio(audio, sample_rate=sample_rate, channel=selection.channel)
+        return self._listen(_name_of(audio), decoded, task, selection, every_voice=not self.fast)
 
-    def select(
-        self,
-        *,
-        speaker: str | int | None = None,
-        channel: int | None = None,
-        from_s: float | None = None,
-        to_s: float | None = None,
-    ) -> Selection:
+    def select(self, *, speaker: str | int | None = None, **given: float | None) -> Selection:
         """The scorer's own selection, with these changes. Raises UsageError if it cannot work."""
-        given = {"channel": channel, "from_s": from_s, "to_s": to_s}
         changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         if speaker is not None:
             changes["speaker"] = parse_speaker(speaker)
         return self._checked(replace(self.selection, **changes))
 
-    def assess(self, heard: AnalysedRecording, *, text: str | None = None) -> Assessment:
+    def assess(
+        self,
+        heard: AnalysedRecording,
+        *,
+        text: str | None = None,
+        min_speech: float | None = None,
+        min_pause: float | None = None,
+    ) -> Assessment:
         """The quick half of `score`."""
+        given = {"min_speech": min_speech, "min_pause": min_pause}
+        changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        return self._assess(replace(heard, selection=replace(heard.selection, **changes)), text)
+
+    def _assess(
+        self, heard: AnalysedRecording, text: str | None, corrections: Corrections | None = None
+    ) -> Assessment:
         self._check_fit(heard, text)
-        blank = replace(self.blank(heard.file), language=heard.task.language, audio_s=round(heard.audio_s, 3))
+        blank = replace(
+            self.blank(heard.file),
+            language=heard.task.language,
+            audio_s=round(heard.audio_s, 3),
+            settings=self._settings(heard.selection),
+        )
         if isinstance(heard.analyses, NoSpeech):
-            return replace(blank, status="unscorable", reason=heard.analyses.reason)
-        assessment = _scored(blank, self.active_model, heard, heard.analyses, text)
+            return replace(
+                blank, status="unscorable", reason=heard.analyses.reason, flags=heard.analyses.flags
+            )
+        assessment = scored(blank, self.active_model, heard, heard.analyses, text, corrections)
         if not self.active_model.front_end.extractors.items() <= heard.settings.extractors.items():
             warning = "Another model analysed the recording, so the score may differ from this model's own."
             assessment = replace(assessment, warnings=(*assessment.warnings, warning))
@@ -196,36 +223,49 @@ class Scorer:
         """Like `score`, but a recording that cannot be read gives the status `error`, with its reason."""
         try:
             return self.score(audio, text=text)
-        except AudioError as error:
+        except (AudioError, AnnotationError) as error:
             return replace(self.blank(_name_of(audio)), reason=str(error))
 
     def blank(self, file: str | None) -> Assessment:
         """An assessment with the status `error`, and no reason yet."""
-        return Assessment(file, "error", self.model.name, self.model.scale, self.language, fast=self.fast)
+        blank = Assessment(file, "error", self.model.name, self.model.scale, self.language, fast=self.fast)
+        return replace(
+            blank, calibrated=bool(self.model.calibration), settings=self._settings(self.selection)
+        )
 
-    def _listen(
-        self,
-        audio: AudioSource,
-        sample_rate: int | None,
-        language: str | None,
-        text: str | None,
-        selection: Selection,
-        *,
-        every_voice: bool,
-    ) -> AnalysedRecording:
+    def _settings(self, selection: Selection) -> dict[str, str | int | float]:
+        """Those that are not the default, and that no other field of a result states."""
+        given = {name: value for name, value in asdict(selection).items() if value not in (None, "main")}
+        plain = {
+            name: value if name == "speaker" else int(value) if name == "channel" else float(value)
+            for name, value in given.items()
+        }
+        return plain | ({"asr": public_name(self.asr)} if self.asr else {})
+
+    def _task(self, language: str | None, text: str | None, selection: Selection) -> Task:
+        """Whatever can be refused is refused before the slow part."""
         language = language_code(language or self.language)
-        if text is not None:  # before the slow part
+        if text is not None:
             self._refuse_prompt_if_fast()
             check_prompt(text, language=language)
-        task = Task(language, text, selection.speaker, selection.from_s, selection.to_s)
-        decoded = load_audio(audio, sample_rate=sample_rate, channel=selection.channel)
-        analyses = self._front_end(language).analyse(decoded.samples, task, every_voice=every_voice)
+        return Task(language, text, selection.speaker, selection.from_s, selection.to_s)
+
+    def _textgrid(self, annotations: Annotations | None, file: str | None) -> Annotations | None:
+        if annotations is None or isinstance(annotations, bytes) or not os.path.isdir(annotations):
+            return annotations
+        names = (Path(file).stem, Path(file).name) if file else ("stdin",)
+        return next(filter(None, (find_textgrid(annotations, name, file or "") for name in names)), None)
+
+    def _listen(
+        self, file: str | None, decoded: Audio, task: Task, selection: Selection, *, every_voice: bool
+    ) -> AnalysedRecording:
+        analyses = self._front_end(task.language).analyse(decoded.samples, task, every_voice=every_voice)
         # Clipping is known for the whole recording only, so a part gets its share.
         scored_s = min(task.to_s or math.inf, decoded.duration_s) - (task.from_s or 0)
         clipped_s = decoded.clipped_s and decoded.clipped_s * (scored_s / decoded.duration_s)
         settings = self.active_model.front_end
         return AnalysedRecording(
-            _name_of(audio), task, settings, analyses, clipped_s, decoded.damaged, decoded.duration_s
+            file, task, settings, analyses, clipped_s, decoded.damaged, decoded.duration_s, selection
         )
 
     def _checked(self, selection: Selection) -> Selection:
@@ -262,72 +302,6 @@ class Scorer:
                     model.front_end, self.backend, language=language, domain=model.domain, asr=self.asr
                 )
             return self._front_ends[language]
-
-
-def _scored(
-    blank: Assessment,
-    model: Model,
-    recording: AnalysedRecording,
-    analyses: list[Analysis],
-    prompt: str | None,
-) -> Assessment:
-    analysis, judged = analyses[0], None
-    if prompt is not None:
-        readings = [compare_spellings(prompt, one.timeline) for one in analyses]
-        analysis = analyses[reader := reader_among(readings)]
-        sounds = analysis.sounds if "phones" in model.front_end.extractors else None
-        judged = judge_reading(prompt, readings[reader], analysis.timeline, sounds)
-    reading = judged.reading if judged else None
-    timeline, features = analysis.timeline, analysis.features
-    if prompt and reading and (clause_ends := prompt_clause_ends(prompt, reading)):
-        timeline = timeline.with_positions(clause_ends)
-        features = features | clause_measures(timeline)
-    conditions = Conditions(
-        model.front_end.language,
-        analysis.snr_db,
-        analysis.other_sound_s,
-        recording.clipped_s,
-        recording.damaged,
-        analysis.voices,
-        analysis.may_hide_a_voice,
-    )
-    # What was learnt from one language's speakers says nothing of another's.
-    own_language = timeline.language == model.front_end.language
-    scores = predict_scores(
-        model, analysis, judged if own_language else None, widening=interval_widening(timeline, conditions)
-    )
-    score = scores.outputs[MAIN_OUTPUT]
-    warnings = list(warnings_for(timeline, conditions, reading))
-    if analysis.silent_asr:
-        warnings.append(
-            f"{public_name(analysis.silent_asr)} found no words, so the model's own recogniser wrote them."
-        )
-    return replace(
-        blank,
-        status="scored",
-        score=score,
-        interval=scores.interval,
-        meaning=next((meaning for lowest, meaning in model.rubric if score >= lowest), None),
-        outputs=scores.outputs,
-        prosody=scores.outputs.get("prosody"),
-        features={name: round(value, 3) for name, value in features.items()},
-        transcript=("" if timeline.language in WRITTEN_WITHOUT_SPACES else " ").join(
-            word.text for word in timeline.words
-        ),
-        words=tuple(replace(word, confidence=round(word.confidence, 3)) for word in timeline.words),
-        pauses=timeline.pauses,
-        fillers=timeline.fillers,
-        stretches=scores.over_time,
-        feedback=give_feedback(timeline, features, model.fluent_ranges if own_language else {}),
-        contributions=scores.contributions,
-        reading=reading,
-        warnings=tuple(warnings),
-        flags=flags_for(conditions),
-        voices=analysis.voices,
-        asr=analysis.asr and public_name(analysis.asr),
-        repairs=find_repairs(timeline, reading, judged.retries if judged else ()),
-        pronunciation=judged.pronunciation if judged else None,
-    )
 
 
 def _fast_head(model: Model) -> Model:

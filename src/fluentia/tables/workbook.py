@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
-from fluentia.errors import DataError, needs_extra
+from fluentia.errors import DataError
 from fluentia.tables.cells import clean_cell
 from fluentia.tables.rows import (
     MOST_CELL_CHARS,
@@ -28,8 +28,7 @@ class Workbook:
     """The visible sheets, each read only as far as it is asked for."""
 
     def __init__(self, data: bytes, *, source: str) -> None:
-        with needs_extra("raters"):
-            import openpyxl
+        import openpyxl
 
         self._source = source
         with self._reading():

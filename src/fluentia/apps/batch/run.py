@@ -24,6 +24,7 @@ from fluentia.data.recording import Corpus
 from fluentia.data.results import Record, columns_for, flat_row, write_json_lines, writer_for
 from fluentia.data.speakers import SPEAKER_COLUMNS, speakers_of, summarise
 from fluentia.errors import UsageError, needs_extra
+from fluentia.scoring.annotations import check_folder
 from fluentia.scoring.model import Model
 from fluentia.scoring.scorer import Scorer
 from fluentia.tables import refuse_overwrite
@@ -68,6 +69,9 @@ def score_batch(
     from_s: float | None = None,
     to_s: float | None = None,
     asr: StrPath | None = None,
+    min_speech: float | None = None,
+    min_pause: float | None = None,
+    annotations: StrPath | None = None,
 ) -> BatchResult:
     """Score a folder, manifest or Kaldi directory into `output`, going on from any earlier run.
 
@@ -101,6 +105,8 @@ def score_batch(
         from_s=from_s,
         to_s=to_s,
         asr=asr,
+        min_speech=min_speech,
+        min_pause=min_pause,
     )
     exports = Exports(textgrid_dir=textgrid, html_dir=html, channel=channel)
     corpus = read_corpus(source, encoding=encoding)
@@ -109,7 +115,11 @@ def score_batch(
     if fast and any(recording.text for recording in corpus.recordings):
         logger.warning("warning: fast scoring writes no words, so the prompts are not used")
     speakers = speakers_of(corpus) if by_speaker is not None else None
-    entries = list_entries(corpus, scorer)
+    entries = list_entries(corpus, scorer, check_folder(annotations))
+    if annotations is not None and not any(entry.textgrid for entry in entries):
+        logger.warning(
+            "warning: %s holds no changed TextGrid of these recordings", printable(str(annotations))
+        )
 
     with open_journal(journal_file) as journal:
         for path in outputs:

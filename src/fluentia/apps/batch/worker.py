@@ -13,6 +13,7 @@ from fluentia.core.files import StrPath
 from fluentia.core.version import __version__
 from fluentia.data.recording import Corpus
 from fluentia.errors import AudioError, FluentiaError, ModelError
+from fluentia.scoring.annotations import find_textgrid
 from fluentia.scoring.assessment import Assessment
 from fluentia.scoring.recognisers import other_recogniser
 from fluentia.scoring.scorer import Scorer
@@ -23,6 +24,7 @@ class Entry(NamedTuple):
     path: str
     prompt: str | None
     stamp: str  # the file's size and times, taken before it is read
+    textgrid: str = ""  # with a person's corrections
 
 
 class Outcome(NamedTuple):
@@ -31,7 +33,7 @@ class Outcome(NamedTuple):
     assessment: str  # the JSON that `fluentia score --json` prints
 
 
-def list_entries(corpus: Corpus, scorer: Scorer) -> list[Entry]:
+def list_entries(corpus: Corpus, scorer: Scorer, annotations: StrPath | None = None) -> list[Entry]:
     """One entry for each recording, in the corpus's order."""
     intents = scorer.intents and scorer.intents.fingerprint
     settings = [__version__, scorer.active_model.fingerprint(), scorer.language, scorer.fast, intents]
@@ -43,9 +45,11 @@ def list_entries(corpus: Corpus, scorer: Scorer) -> list[Entry]:
     entries = []
     for recording in corpus.recordings:
         path, prompt = str(recording.path), None if scorer.fast else recording.text
-        identity = json.dumps([path.removeprefix(prefix), prompt, *settings])
+        grid = annotations and find_textgrid(annotations, recording.id, path)
+        corrections = [file_digest(grid)] if grid else []
+        identity = json.dumps([path.removeprefix(prefix), prompt, *settings, *corrections])
         key = hashlib.sha256(identity.encode()).hexdigest()[:32]
-        entries.append(Entry(key, path, prompt, _stamp(path)))
+        entries.append(Entry(key, path, prompt, _stamp(path), os.path.abspath(grid) if grid else ""))
     return entries
 
 
@@ -79,7 +83,7 @@ class Worker:
             if os.path.exists(entry.path) and not (os.path.isfile(entry.path) or os.path.isdir(entry.path)):
                 raise AudioError("this is a pipe or a device, not a recording")  # reading might never end
             digest = file_digest(entry.path)
-            assessment = self.scorer.score(entry.path, text=entry.prompt)
+            assessment = self.scorer.score(entry.path, text=entry.prompt, annotations=entry.textgrid or None)
             return Outcome(entry, digest, _as_json(assessment))
         except ModelError:
             raise

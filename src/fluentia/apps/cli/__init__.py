@@ -18,6 +18,8 @@ from fluentia.errors import FluentiaError, UsageError, needs_extra
 COMMANDS = {
     "score": "score recordings",
     "batch": "score a whole corpus into a table",
+    "report": "make one page about a class, from the table that batch wrote",
+    "calibrate": "learn your own scale from a dozen marked recordings",
     "consensus": "turn a panel's ratings into one score a recording",
     "train": "train a model on your own recordings and ratings",
     "evaluate": "measure how well a model agrees with a panel of raters",

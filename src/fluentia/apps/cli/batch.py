@@ -39,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
             textgrid=args.textgrid,
             html=args.html,
             encoding=args.encoding,
+            annotations=args.annotations,
             **scorer_arguments(args),
         )
     except KeyboardInterrupt:

@@ -8,6 +8,7 @@ from typing import Any
 
 from fluentia.core.devices import DEVICES
 from fluentia.errors import UsageError
+from fluentia.scoring.selection import Selection
 from fluentia.tables.text import check_encoding
 
 
@@ -49,6 +50,14 @@ def add_scorer_options(parser: argparse.ArgumentParser) -> None:
     add("--channel", type=int, metavar="N", help="this channel alone; 1 is the left (default: a mix)")
     add("--from", dest="from_s", type=_seconds, metavar="S", help="start here, in seconds or as 1:05")
     add("--to", dest="to_s", type=_seconds, metavar="S", help="end here")
+    add = parser.add_argument_group("checks and measures").add_argument
+    add("--min-speech", type=_seconds, metavar="S", help="flag an answer with less speech as too_short")
+    add(
+        "--min-pause",
+        type=_seconds,
+        metavar="S",
+        help="the shortest pause to list and measure; the score does not move (default: 0.25)",
+    )
 
 
 def _seconds(text: str) -> float:
@@ -63,11 +72,14 @@ def add_export_options(parser: argparse.ArgumentParser) -> None:
         "--textgrid", metavar="DIR", help="also write a Praat TextGrid of each recording here"
     )
     parser.add_argument("--html", metavar="DIR", help="also write an HTML report of each recording here")
+    parser.add_argument(
+        "--annotations", metavar="DIR", help="measure from the TextGrids here, as corrected in Praat"
+    )
 
 
 def scorer_arguments(args: argparse.Namespace) -> dict[str, Any]:
     """Keyword arguments for `Scorer`."""
-    names = ("model", "asr", "language", "device", "fast", "intents", "speaker", "channel", "from_s", "to_s")
+    names = ("model", "asr", "language", "device", "fast", "intents", *vars(Selection()))
     return {name: getattr(args, name) for name in names}
 
 

@@ -31,6 +31,16 @@ def add_rating_options(parser: argparse.ArgumentParser) -> None:
     add_encoding_option(group)
 
 
+def add_band_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--band",
+        type=_band,
+        action="append",
+        metavar="LOWEST=MEANING",
+        help="a band of the rubric, such as 4=fluent or B1=independent; repeatable",
+    )
+
+
 def read_rating_options(path: StrPath, args: argparse.Namespace) -> Ratings:
     """Read the ratings as the options say. The caller shows their `.warnings`."""
     return read_ratings(
@@ -66,3 +76,15 @@ def _scale(text: str) -> tuple[float, float] | tuple[str, str]:
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _band(text: str) -> tuple[float | str, str]:
+    lowest, _, meaning = text.partition("=")
+    try:
+        if meaning.strip():
+            return float(lowest) if parse_level(lowest) is None else lowest.strip(), meaning.strip()
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(
+        f"expected a score or level and its meaning, such as 4=fluent or B1=independent, but got {text!r}"
+    )

@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     answered = 0
     failed, separator = False, ""
     try:
-        scorer = Scorer(**scorer_arguments(args))
+        scorer = Scorer(**scorer_arguments(args), annotations=args.annotations)
         exports = Exports(textgrid_dir=args.textgrid, html_dir=args.html, channel=args.channel)
         for file in args.files:
             source = file if file != "-" else sys.stdin.buffer if sys.stdin else b""  # None when closed

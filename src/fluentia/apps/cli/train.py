@@ -4,11 +4,16 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
-from fluentia.apps.cli.rating_options import add_rating_options, print_warnings, read_rating_options
+from fluentia.apps.cli.rating_options import (
+    add_band_option,
+    add_rating_options,
+    print_warnings,
+    read_rating_options,
+)
 from fluentia.core.devices import DEVICES
 from fluentia.core.wording import counted
 from fluentia.raters import METHODS
-from fluentia.raters.levels import describe_scale, parse_level
+from fluentia.raters.levels import describe_scale
 from fluentia.tables import read_text
 from fluentia.training.options import TrainingOptions
 from fluentia.training.pipeline import train
@@ -48,15 +53,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--device", choices=DEVICES, help="where the networks train (default: %(default)s)")
     add("--seed", type=int, help="default: %(default)s")
     add("--cache", type=Path, metavar="DIR", help="where features are kept (default: the user's cache)")
-    add = parser.add_argument_group("describing the model").add_argument
+    described = parser.add_argument_group("describing the model")
+    add = described.add_argument
     add("--name", help="default: the folder's name")
-    add(
-        "--band",
-        type=_band,
-        action="append",
-        metavar="LOWEST=MEANING",
-        help="a band of the rubric, such as 4=fluent or B1=independent; repeatable",
-    )
+    add_band_option(described)
     add("--about", dest="about_file", type=Path, metavar="FILE", help="Markdown to add to the model card")
     add_rating_options(parser)
     parser.set_defaults(**vars(TrainingOptions()))
@@ -100,15 +100,3 @@ def _output(text: str) -> tuple[str, Path]:
             f"expected a name and a table, such as clarity=clarity.csv, but got {text!r}"
         )
     return name.strip().lower(), Path(ratings)
-
-
-def _band(text: str) -> tuple[float | str, str]:
-    lowest, _, meaning = text.partition("=")
-    try:
-        if meaning.strip():
-            return float(lowest) if parse_level(lowest) is None else lowest.strip(), meaning.strip()
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(
-        f"expected a score or level and its meaning, such as 4=fluent or B1=independent, but got {text!r}"
-    )

@@ -8,7 +8,7 @@ from http import HTTPStatus
 
 from starlette.responses import JSONResponse
 
-from fluentia.errors import AudioError, AudioTooLongError, FluentiaError, ModelError, UsageError
+from fluentia.errors import AudioError, AudioTooLongError, DataError, FluentiaError, ModelError, UsageError
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def as_refusal(error: Exception) -> Refusal:
         return error
     if isinstance(error, AudioTooLongError):
         return Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, str(error))
-    if isinstance(error, AudioError | UsageError):
+    if isinstance(error, AudioError | DataError | UsageError):
         return Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
     if isinstance(error, ModelError):
         logger.error("fluentia: %s", error)

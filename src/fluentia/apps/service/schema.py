@@ -8,9 +8,9 @@ from fluentia.scoring.assessment import Assessment
 DESCRIPTION = """Scores how fluently a language learner speaks. Audio is never kept or logged.
 
 OpenAPI cannot describe the WebSocket `/v1/stream`. Send it `{"sample_rate": 16000}`, with optional `text`,
-`language`, `speaker`, `from`, `to` and `api_key`; then 16-bit little-endian mono PCM; then `{"type": "end"}`.
-It sends `ready`, a `progress` about each second, and `final`, whose `result` is an Assessment, or else
-`error`.
+`language`, `speaker`, `from`, `to`, `min_speech`, `min_pause` and `api_key`; then 16-bit little-endian mono
+PCM; then `{"type": "end"}`. It sends `ready`, a `progress` about each second, and `final`, whose `result` is
+an Assessment, or else `error`.
 """
 
 
@@ -56,6 +56,9 @@ _FORM = {
         "channel": _optional_number("integer", 1, "The one channel to score. Otherwise they are mixed."),
         "from": _optional_number("number", 0, "Score from this many seconds on. Also named from_s."),
         "to": _optional_number("number", 0, "Score up to this many seconds. Also named to_s."),
+        "min_speech": _optional_number("number", 0, "Flag an answer of fewer seconds as too_short."),
+        "min_pause": _optional_number("number", 0, "The shortest pause to list and measure, in seconds."),
+        "annotations": {"type": "string", "format": "binary", "description": "A corrected TextGrid."},
     },
 }
 SCORE_BODY = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}

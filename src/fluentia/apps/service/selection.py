@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from fluentia.errors import UsageError
 from fluentia.scoring.assessment import Assessment
-from fluentia.scoring.scorer import Scorer, Selection
+from fluentia.scoring.scorer import Scorer
+from fluentia.scoring.selection import Selection
 
 Value = TypeVar("Value")
 
-SELECTION_FIELDS = ("speaker", "channel", "from", "from_s", "to", "to_s")
+SELECTION_FIELDS = ("speaker", "channel", "from", "from_s", "to", "to_s", "min_speech", "min_pause")
 
 _LONGEST = 40  # characters of one value
 
@@ -23,6 +24,8 @@ def read_selection(scorer: Scorer, fields: Mapping[str, object]) -> Selection:
         channel=_value(fields, ("channel",), int, "a whole number"),
         from_s=_value(fields, ("from", "from_s"), float, "seconds, such as 12.5,"),
         to_s=_value(fields, ("to", "to_s"), float, "seconds, such as 12.5,"),
+        min_speech=_value(fields, ("min_speech",), float, "seconds, such as 20,"),
+        min_pause=_value(fields, ("min_pause",), float, "seconds, such as 0.4,"),
     )
 
 

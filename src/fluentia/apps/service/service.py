@@ -15,7 +15,8 @@ from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
 from fluentia.errors import UsageError
 from fluentia.scoring.assessment import Assessment
-from fluentia.scoring.scorer import Scorer, Selection
+from fluentia.scoring.scorer import Scorer
+from fluentia.scoring.selection import Selection
 from fluentia.text.languages import language_code
 
 _POLL_S = 0.05
@@ -53,10 +54,19 @@ class Service:
             raise shutting_down()
 
     async def assess(
-        self, endpoint: Endpoint, file: bytes, selection: Selection, *, text: str | None, language: str | None
+        self,
+        endpoint: Endpoint,
+        file: bytes,
+        selection: Selection,
+        *,
+        text: str | None,
+        language: str | None,
+        annotations: bytes | None = None,
     ) -> Assessment:
         began = now()
-        assessment = await self.workers.run(partial(self._assess, file, selection, text, language))
+        assessment = await self.workers.run(
+            partial(self._assess, file, selection, text, language, annotations)
+        )
         self.metrics.result_seconds.labels(endpoint).observe(now() - began)
         return assessment
 
@@ -67,10 +77,17 @@ class Service:
             await asyncio.sleep(_POLL_S)
 
     def _assess(
-        self, file: bytes, selection: Selection, text: str | None, language: str | None
+        self,
+        file: bytes,
+        selection: Selection,
+        text: str | None,
+        language: str | None,
+        annotations: bytes | None,
     ) -> Assessment:
         audio = load_audio(file, max_duration_s=self.settings.max_duration_s, channel=selection.channel)
-        assessment = self.scorer.score(audio, text=text, language=language, **asdict(selection))
+        assessment = self.scorer.score(
+            audio, text=text, language=language, annotations=annotations, **asdict(selection)
+        )
         self.metrics.assessments.labels(assessment.status).inc()
         self.metrics.audio_seconds.inc(audio.duration_s)
         return assessment

@@ -21,7 +21,7 @@ from fluentia.apps.service.running import RunningScore
 from fluentia.apps.service.selection import read_selection
 from fluentia.apps.service.service import Service
 from fluentia.errors import UsageError
-from fluentia.scoring.scorer import Selection
+from fluentia.scoring.selection import Selection
 
 _UPDATE_S = 1  # of new audio
 _LONGEST_UPDATE_S = 10  # a backlog is worked off in steps, so that other clients get their turn

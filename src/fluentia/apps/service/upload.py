@@ -23,7 +23,7 @@ from fluentia.apps.service.settings import Settings
 from fluentia.audio.decode import check_file
 from fluentia.core.wording import listing
 
-_OTHER_BYTES = 1_000_000  # the prompt and the form's own framing
+_OTHER_BYTES = 1_000_000  # the prompt, a TextGrid, and the form's own framing
 _MOST_PARTS = 16
 _HOW = "Send the recording as a file in the field `audio`, as in curl -F audio=@answer.wav"
 
@@ -54,7 +54,12 @@ async def _score(service: Service, request: Request) -> Response:
         # Not on the workers: junk and hours of audio are refused at once, however long the queue is.
         await asyncio.to_thread(check_file, upload.content, max_duration_s=settings.max_duration_s)
         assessing = service.assess(
-            "score", upload.content, selection, text=upload.text, language=upload.language
+            "score",
+            upload.content,
+            selection,
+            text=upload.text,
+            language=upload.language,
+            annotations=upload.annotations,
         )
         disconnect = request.receive()  # nothing else comes after the body
         assessment = await unless_left(assessing, disconnect)
@@ -69,6 +74,7 @@ class Upload:
     text: str | None
     language: str | None
     selection_fields: dict[str, str | None]
+    annotations: bytes | None = None
 
 
 def check_headers(request: Request, settings: Settings) -> None:
@@ -98,7 +104,11 @@ async def read_upload(request: Request, settings: Settings, deadlines: Deadlines
         text = await _text_of(form, "text") or await _text_of(form, "prompt")
         language = await _text_of(form, "language")
         selected = {name: await _text_of(form, name) for name in SELECTION_FIELDS}
-        return Upload(audio.filename or None, await audio.read(), text, language, selected)
+        grid = form.get("annotations", "")
+        annotations = await grid.read() if isinstance(grid, UploadFile) else grid.encode()
+        return Upload(
+            audio.filename or None, await audio.read(), text, language, selected, annotations or None
+        )
     finally:
         await form.close()
 

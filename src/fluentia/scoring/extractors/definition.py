@@ -24,6 +24,7 @@ class Task:
     speaker: Speaker = "main"
     from_s: float | None = None
     to_s: float | None = None
+    turns: tuple[tuple[float, float], ...] = ()  # when the learner speaks, if a person has marked that
 
 
 @dataclass(frozen=True)

@@ -188,6 +188,9 @@ def _placed(
             fragments=tuple(
                 Span(at(frames[first]), at(frames[last - 1] + 1)) for first, last in transcription.fragments
             ),
+            short_silences=tuple(
+                Span(at(first), at(last)) for first, last in silences if last - first < to_frames(PAUSE_S)
+            ),
         )
     return SegmentTimelines(timelines, wordless_s + activity.other_sound_s)
 
