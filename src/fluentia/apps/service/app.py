@@ -88,8 +88,16 @@ def _add_api(app: FastAPI, service: Service) -> None:
     async def health() -> Health:
         """Answers however long the queue is, and needs no key. 503 while shutting down."""
         service.check_open()
-        model = scorer.model
-        return Health("ok", model.name, scorer.language, model.scale, bool(settings.api_key), __version__)
+        return Health(
+            status="ok",
+            model=scorer.model.name,
+            language=scorer.language,
+            scale=scorer.model.scale,
+            needs_key=bool(settings.api_key),
+            version=__version__,
+            max_duration_s=settings.max_duration_s,
+            max_mb=settings.max_mb,
+        )
 
     @app.get("/metrics", response_class=Response, dependencies=keyed)
     async def metrics(request: Request) -> Response:

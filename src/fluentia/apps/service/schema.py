@@ -25,7 +25,7 @@ class Error:
 
 @dataclass(frozen=True)
 class Health:
-    """The service answers only once its model is loaded."""
+    """The service answers only once its model is loaded. The limits are those of one recording."""
 
     status: Literal["ok"]
     model: str
@@ -33,6 +33,8 @@ class Health:
     scale: tuple[float, float]
     needs_key: bool
     version: str
+    max_duration_s: float
+    max_mb: float
 
 
 def _optional_number(kind: str, least: int, description: str) -> dict[str, Any]:
