@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from recordings import EXAMPLE, RATE, plain_words, speech
+from recordings import EXAMPLE, RATE, TEXTS, plain_words, speech
 
-from fluentia import ModelError, Scorer
+from fluentia import Scorer
 from fluentia.acoustic.whisper.checkpoint import converted_folder
 from fluentia.acoustic.whisper.torch_backend import TorchDecoder, TorchDevice, TorchEncoder
 from fluentia.apps.cli import main
@@ -19,16 +19,20 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 
 
+@pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=needs_cuda)])
+def torch_scorer(request):
+    return Scorer(device=request.param, backend="torch")
+
+
 def score_together(scorer, recordings):
     with ThreadPoolExecutor(len(recordings)) as pool:
         return list(pool.map(lambda samples: scorer.score(samples, RATE), recordings))
 
 
-@on_each_device
-def test_torch_hears_and_scores_as_onnx_does(scorer, device):
+def test_torch_hears_and_scores_as_onnx_does(scorer, torch_scorer):
     knocks = np.random.default_rng(0).normal(0, 0.1, 3 * RATE) * (np.arange(3 * RATE) % 8000 < 4000)
     recordings = [*map(speech, NAMES), knocks]
-    results = score_together(Scorer(device=device, backend="torch"), recordings)
+    results = score_together(torch_scorer, recordings)
     assert [result.status for result in results] == ["scored"] * len(NAMES) + ["unscorable"]
     for samples, ours in zip(recordings[:-1], results, strict=False):
         theirs = scorer.score(samples, RATE)
@@ -37,6 +41,18 @@ def test_torch_hears_and_scores_as_onnx_does(scorer, device):
         assert (ours.pauses, ours.fillers) == (theirs.pauses, theirs.fillers)
         starts_s = [[word.start_s for word in result.words] for result in (ours, theirs)]
         assert starts_s[0] == pytest.approx(starts_s[1], abs=0.1)
+
+
+def test_voices_sounds_and_checks_work_on_torch_s_frames(scorer, torch_scorer):
+    both = np.concatenate([speech("name_then_pupil")[: round(2.6 * RATE)], speech("sentence")])
+    prompt = TEXTS["sentence.opus"].replace("fresh", "flesh")
+    ours, theirs = (one.score(both, RATE, text=prompt) for one in (torch_scorer, scorer))
+    assert (ours.flags, ours.reading.misread) == (("second_voice",), ("flesh",))
+    assert ours.voices == theirs.voices
+    scores = [[word.score for word in result.pronunciation.words] for result in (ours, theirs)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.7)
+    ours, theirs = (one.score(speech("sentence")[::-1], RATE) for one in (torch_scorer, scorer))
+    assert (ours.status, ours.flags) == (theirs.status, theirs.flags)
 
 
 @on_each_device
@@ -80,14 +96,6 @@ def test_when_memory_runs_out_the_batch_is_halved():
         assert [result.score for result in results] == pytest.approx([expected] * 64, abs=0.05)
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
-
-
-def test_no_room_for_one_segment_says_what_to_do():
-    def run(items):
-        raise torch.OutOfMemoryError
-
-    with pytest.raises(ModelError, match="too little free memory"):
-        TorchDevice("cpu").batcher(run, length=len)("a segment")
 
 
 @needs_cuda

@@ -1,6 +1,7 @@
 """The back end for CUDA: the encoder and the decoder through torch. Calls from threads meet in batches."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +29,7 @@ from fluentia.acoustic.whisper.encoder import (
 )
 from fluentia.acoustic.whisper.torch_layers import TorchWhisper
 from fluentia.audio import Floats, Samples
-from fluentia.core.devices import pick_device
+from fluentia.core.devices import DeviceMemoryError, guarding_memory, pick_device
 from fluentia.core.threads import Batcher, Item, Result
 from fluentia.errors import ModelError
 
@@ -36,18 +37,29 @@ _BATCH_SIZES = {"cuda": 64, "cpu": 8}
 
 
 class TorchDevice:
+    """Every tensor is made inside `run`, on one lasting thread.
+
+    torch keeps a cuBLAS handle and its working space for each thread, and callers' threads come and go.
+    """
+
     def __init__(self, name: str) -> None:
-        self.device = pick_device(name)
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="device")
+        self.device = self._thread.submit(pick_device, name).result()
         self.batch_size = _BATCH_SIZES[self.device.type]
         self._dtype = torch.float16 if self.device.type == "cuda" else torch.float32
 
+    def run(self, work: Callable[[], Result], what: str) -> Result:
+        """`what` names the work, if there is no room for it."""
+        return self._thread.submit(guarding_memory(what)(torch.inference_mode()(work))).result()
+
     def load(self, file: Path) -> dict[str, Tensor]:
-        try:
+        def read() -> dict[str, Tensor]:
             return {name: values.to(self.device, self._dtype) for name, values in load_file(file).items()}
+
+        try:
+            return self.run(read, "the recogniser")
         except SafetensorError as error:
             raise ModelError(f"cannot load {file}: {error}. Delete {file.parent}, and try again") from error
-        except torch.OutOfMemoryError as error:
-            raise self._no_room("the recogniser") from error
 
     def floats(self, values: Floats) -> Tensor:
         return torch.from_numpy(values).to(self.device).to(self._dtype)
@@ -60,20 +72,10 @@ class TorchDevice:
     def batcher(
         self, run: Callable[[list[Item]], Sequence[Result]], *, length: Callable[[Item], int]
     ) -> Callable[[Item], Result]:
-        batched = Batcher(
-            torch.inference_mode()(run), size=self.batch_size, too_big=torch.OutOfMemoryError, length=length
-        )
+        def run_batch(items: list[Item]) -> Sequence[Result]:
+            return self.run(partial(run, items), "one segment of speech")  # more than one are tried in halves
 
-        def call(item: Item) -> Result:
-            try:
-                return batched(item)
-            except torch.OutOfMemoryError as error:
-                raise self._no_room("one segment of speech") from error
-
-        return call
-
-    def _no_room(self, what: str) -> ModelError:
-        return ModelError(f"the GPU has too little free memory for {what}. Free some, or use the device cpu")
+        return Batcher(run_batch, size=self.batch_size, too_big=DeviceMemoryError, length=length)
 
 
 class _Request(NamedTuple):
@@ -86,11 +88,9 @@ class TorchEncoder:
     def __init__(self, folder: Path, device: TorchDevice) -> None:
         self.config, self._device = read_config(folder), device
         self._whisper = TorchWhisper(device.load(folder / "encoder.safetensors"), self.config)
-        self._tail = self._encode_silence()
+        self._tail, self._coarse_tail = device.run(self._encode_silence, "the recogniser")
         self._batched = device.batcher(self._encode_batch, length=lambda request: request.mel.shape[1])
         self._depth = lower_depth(self.config["encoder_layers"])
-        kept = list(range(self._tail["encoded"].shape[1]))[COARSE_TAIL]
-        self._coarse_tail = {name: values[:, kept] for name, values in self._tail.items()}
         self._batched_coarsely = device.batcher(self._encode_coarse_batch, length=len)
 
     def encode(self, samples: Samples, *, layers: Sequence[int] = (), full_window: bool = False) -> Encoding:
@@ -117,7 +117,8 @@ class TorchEncoder:
             chosen = np.empty((request.steps, len(request.layers), self.config["d_model"]), np.float32)
             for index, layer in enumerate(request.layers):
                 chosen[:, index] = on_host[layer][row, : request.steps]
-            parts = [outputs[-1][row, :length], tail_encoded[length // TAIL_STRIDE :]]
+            # A copy, since a view would keep the whole batch on the device.
+            parts = [outputs[-1][row, :length].clone(), tail_encoded[length // TAIL_STRIDE :]]
             encodings.append(Encoding(chosen, partial(torch.cat, parts), request.steps))
         return encodings
 
@@ -132,8 +133,8 @@ class TorchEncoder:
         outputs = torch.stack([x, *(output for output, _ in layers)], dim=2).float().cpu().numpy()
         return [output[:length] for output, length in zip(outputs, lengths, strict=True)]
 
-    @torch.inference_mode()
-    def _encode_silence(self) -> dict[str, Tensor]:
+    def _encode_silence(self) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        """The tail, and the coarse pass's."""
         positions, device = self.config["max_source_positions"], self._device
         mel = np.full((1, self.config["num_mel_bins"], positions * FRAMES_PER_STEP), SILENCE, np.float32)
         names = [f"tail_{part}{layer}" for layer in range(self.config["encoder_layers"]) for part in "kv"]
@@ -143,7 +144,9 @@ class TorchEncoder:
         layers = list(self._whisper.encoder_layers(embedded, own, no_tail, device.first([0])))
         tail = dict(zip(names, (part for _, parts in layers for part in parts), strict=True))
         kept = slice((positions - 1) % TAIL_STRIDE, None, TAIL_STRIDE)
-        return {name: values[:, kept].clone() for name, values in (tail | {"encoded": layers[-1][0]}).items()}
+        tail = {name: values[:, kept].clone() for name, values in (tail | {"encoded": layers[-1][0]}).items()}
+        few = list(range(tail["encoded"].shape[1]))[COARSE_TAIL]
+        return tail, {name: values[:, few] for name, values in tail.items()}
 
 
 class TorchDecoder:

@@ -1,4 +1,4 @@
-"""Whisper's layers in torch, on padded batches. They follow speech/graphs.py."""
+"""Whisper's layers in torch, on padded batches. They follow the graphs of conversion.py."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -29,10 +29,10 @@ class TorchWhisper:
 
     def embed(self, mel: Tensor, own: Tensor) -> Tensor:
         """The first encoder layer's input. `own` (batch, positions) marks each window's length."""
-        x = functional.gelu(functional.conv1d(mel, *self._affine("encoder.conv1"), padding=1))
-        x = x * own.repeat_interleave(2, dim=1)[:, None]  # alone, a window would end in zeros
-        x = functional.gelu(functional.conv1d(x, *self._affine("encoder.conv2"), stride=2, padding=1))
-        return x.transpose(1, 2) + self._weights["model.encoder.embed_positions.weight"][: x.shape[2]]
+        x = self._convolve(mel.transpose(1, 2), "encoder.conv1", stride=1)
+        x = x * own.repeat_interleave(2, dim=1)[:, :, None]  # alone, a window would end in zeros
+        x = self._convolve(x, "encoder.conv2", stride=2)
+        return x + self._weights["model.encoder.embed_positions.weight"][: x.shape[1]]
 
     def encoder_layers(
         self, x: Tensor, own: Tensor, tail: Mapping[str, Tensor], in_tail: Tensor, *, after: int = 0
@@ -95,6 +95,12 @@ class TorchWhisper:
 
     def _linear(self, x: Tensor, name: str) -> Tensor:
         return functional.linear(x, *self._affine(name))
+
+    def _convolve(self, x: Tensor, name: str, *, stride: int) -> Tensor:
+        """As a product: conv1d goes through cuDNN, which plans anew for each shape."""
+        kernel, bias = self._affine(name)
+        windows = functional.pad(x, (0, 0, 1, 1)).unfold(1, kernel.shape[2], stride)
+        return functional.gelu(functional.linear(windows.flatten(2), kernel.flatten(1), bias))
 
     def _norm(self, x: Tensor, name: str) -> Tensor:
         return functional.layer_norm(x, x.shape[-1:], *self._affine(name))
