@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from fluentia.core.files import StrPath
@@ -11,6 +12,7 @@ from fluentia.data.kaldi import read_kaldi
 from fluentia.data.recording import Corpus, Recording, ids_from_paths
 from fluentia.errors import DataError
 from fluentia.tables import Table, is_missing, read_table
+from fluentia.tables.table import column_letters
 from fluentia.tables.text import check_encoding
 
 _FILE_NAMES = (
@@ -24,6 +26,7 @@ _SPEAKER_NAMES = tuple(
     for ending in ("", " id", " name")
 )
 _TEXT_NAMES = ("text", "prompt", "sentence", "transcript", "transcription")
+MANIFEST_NAMES = (*_FILE_NAMES, *_ID_NAMES)  # any of them marks the header
 
 
 def read_corpus(source: StrPath, *, encoding: str | None = None) -> Corpus:
@@ -77,7 +80,14 @@ def listed_files(corpus: Corpus) -> list[str]:
 
 
 def _read_manifest(manifest: Path, warnings: list[str], encoding: str | None) -> list[Recording]:
-    table = read_table(manifest, expect=(*_FILE_NAMES, *_ID_NAMES), encoding=encoding).without_summary_rows()
+    listed = listed_recordings(read_table(manifest, expect=MANIFEST_NAMES, encoding=encoding), warnings)
+    folder = manifest.absolute().parent
+    return [replace(recording, path=_locate(folder, str(recording.path))) for recording in listed]
+
+
+def listed_recordings(table: Table, warnings: list[str]) -> list[Recording]:
+    """A manifest's recordings, with their paths as it gives them. No file is looked for."""
+    table = table.without_summary_rows()
     warnings += table.warnings
     file_column = table.require(*_FILE_NAMES)
     id_column, speaker_column, text_column = (
@@ -101,15 +111,29 @@ def _read_manifest(manifest: Path, warnings: list[str], encoding: str | None) ->
         ids = [table.rows[index][id_column] or fallback for index, fallback in zip(rows, ids, strict=True)]
         _refuse_repeats(table, rows, id_column, ids)
 
-    folder = manifest.absolute().parent
+    names = distinct_names(table)
     recordings = []
     for index, recording, file in zip(rows, ids, files, strict=True):
         row = table.rows[index]
         speaker = None if speaker_column is None or is_missing(row[speaker_column]) else row[speaker_column]
         text = None if text_column is None else row[text_column] or None
-        columns = {name: cell for name, cell in zip(table.header, row, strict=True) if name}
-        recordings.append(Recording(recording, _locate(folder, file), speaker, text, columns))
+        columns = {name: cell for name, cell in zip(names, row, strict=True) if name}
+        recordings.append(Recording(recording, Path(file), speaker, text, columns))
     return recordings
+
+
+def distinct_names(table: Table) -> list[str]:
+    """The header, with a name of its own for each column that holds something."""
+    names: set[str] = set()
+    header = []
+    for column, title in enumerate(table.header):
+        letters = column_letters(table.file_columns[column] if table.file_columns else column)
+        name = title or (f"column {letters}" if any(table.column(column)) else "")
+        while name and name in names:
+            name = f"{name} (column {letters})"
+        names.add(name)
+        header.append(name)
+    return header
 
 
 def _refuse_repeats(table: Table, rows: list[int], column: int, values: list[str]) -> None:

@@ -1,33 +1,34 @@
-"""Assessments as a table on disk: CSV, TSV, JSON Lines or Parquet.
+"""Assessments as a table on disk: CSV, TSV, xlsx, JSON Lines or Parquet.
 
 Programs read the columns by name: add to them, and rename none.
 """
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from fluentia.core.files import is_stream
 from fluentia.errors import UsageError, needs_extra
 from fluentia.features.measures import MEASURES
-from fluentia.features.timeline import RepairKind
+from fluentia.features.study_measures import REPAIR_MEASURES, STUDY_MEASURES
+from fluentia.scoring.assessment import is_flagged
 from fluentia.scoring.model import Model
+from fluentia.tables.workbook_writing import write_workbook
 from fluentia.tables.writing import encoding_for, table_lines
 
 Record = Mapping[str, Any]
 Columns = Mapping[str, type]
 
 CLEAR_WORD = 8.0  # of 10; a correct word that scores less is accented, which is no error
+WRONG_PHONE = 0.7  # of 2; one that scores less is wrong or missing, but is called so only in a misread word
+LIST_SEPARATOR = " | "
 
-_REPAIR_COLUMNS = {kind: f"repair_{kind}s" for kind in get_args(RepairKind)}
-_READING: Columns = {
-    **dict.fromkeys(("words_correct_per_minute", "completeness", "accuracy", "match"), float),
-    "off_script": bool,
-}
+_ON_SCRIPT = ("words_correct_per_minute", "completeness", "accuracy")
+_READING: Columns = {**dict.fromkeys((*_ON_SCRIPT, "match"), float), "off_script": bool}
 COLUMNS: Columns = {
     **dict.fromkeys(("file", "id", "speaker", "status", "reason"), str),
     **dict.fromkeys(("score", "interval_low", "interval_high", "prosody"), float),
@@ -47,7 +48,13 @@ COLUMNS: Columns = {
     "scored_voice": str,
     "pronunciation": float,  # `pronunciation_score` is left to a model's output of that name
     **dict.fromkeys(("worst_words", "accented_words"), str),
-    **dict.fromkeys(("repair_count", *_REPAIR_COLUMNS.values()), int),
+    **dict.fromkeys(("repair_count", *REPAIR_MEASURES.values()), int),
+    **dict.fromkeys(("level", "level_low", "level_high"), float),
+    "level_meaning": str,
+    **dict.fromkeys(("flagged", "few_words", "calibrated"), bool),
+    **STUDY_MEASURES,
+    **dict.fromkeys(("misread_words", "omitted_words", "missed_sounds"), str),
+    **dict.fromkeys(("annotations", "settings", "report"), str),
 }
 
 Writer = Callable[[Path, Columns, Iterable[Record]], None]
@@ -74,21 +81,42 @@ def flat_row(record: Record) -> Record:
     row |= {output_column(name): value for name, value in record["outputs"].items()}
     for name in ("interval", "scale"):
         row[f"{name}_low"], row[f"{name}_high"] = record[name] or (None, None)
-    row["warnings"] = " | ".join(record["warnings"]) or None
+    row["warnings"] = LIST_SEPARATOR.join(record["warnings"]) or None
     row["flags"] = " ".join(record["flags"]) or None
     scored = [str(voice["voice"]) for voice in record["voices"] if voice["scored"]]
     row["voice_count"] = len(record["voices"]) or None
     row["scored_voice"] = "all" if scored[1:] else next(iter(scored), None)
     row["transcript"] = record["transcript"] or None
-    row["slots"] = json.dumps(record["slots"], ensure_ascii=False) if record["slots"] else None
+    for name in ("slots", "settings"):
+        row[name] = json.dumps(record[name], ensure_ascii=False) if record.get(name) else None
+    row["annotations"] = " ".join(record.get("annotations", ())) or None
+    row["flagged"] = is_flagged(record["flags"])
+    level = record.get("level") or {}
+    row["level"], row["level_meaning"] = level.get("value"), level.get("meaning")
+    row["level_low"], row["level_high"] = level.get("interval", (None, None))
     row["pronunciation"] = (record.get("pronunciation") or {}).get("score")
     for name, words in zip(("worst_words", "accented_words"), weak_words(record), strict=True):
-        row[name] = " | ".join(word["text"] for word in words[:_MOST_NAMED_WORDS]) or None
-    if record["status"] == "scored" and not record["fast"] and "repairs" in record:  # else none was sought
-        kinds = [repair["kind"] for repair in record["repairs"]]
-        row["repair_count"] = len(kinds)
-        row |= {column: kinds.count(kind) for kind, column in _REPAIR_COLUMNS.items()}
+        row[name] = LIST_SEPARATOR.join(word["text"] for word in words[:_MOST_NAMED_WORDS]) or None
+    if (reading := record["reading"]) and reading["off_script"]:
+        row |= dict.fromkeys(_ON_SCRIPT)
+    elif reading:
+        for kind in ("misread", "omitted"):
+            row[f"{kind}_words"] = LIST_SEPARATOR.join(map(bare_word, reading[kind])) or None
+        row["missed_sounds"] = LIST_SEPARATOR.join(_missed_sounds(record)) or None
     return row
+
+
+def _missed_sounds(record: Record) -> Iterator[str]:
+    """Such as "TH as S in think". A word with most of its sounds wrong is another word, and names none."""
+    for word in weak_words(record)[0]:
+        wrong = [phone for phone in word["phones"] if phone["score"] < WRONG_PHONE]
+        for phone in wrong if 2 * len(wrong) <= len(word["phones"]) else ():
+            heard = f" as {phone['heard']}" if phone["heard"] else ""
+            yield f"{phone['phone']}{heard} in {word['text']}"
+
+
+def bare_word(text: str) -> str:
+    return _OUTER_MARKS.sub("", text) or text
 
 
 def weak_words(record: Record) -> tuple[list[Record], list[Record]]:
@@ -98,7 +126,7 @@ def weak_words(record: Record) -> tuple[list[Record], list[Record]]:
     if record.get("pronunciation"):
         pairs = zip(record["reading"]["alignment"], record["pronunciation"]["words"], strict=True)
         for read, word in sorted(pairs, key=lambda pair: pair[1]["score"]):
-            bare = word | {"text": _OUTER_MARKS.sub("", word["text"]) or word["text"]}
+            bare = word | {"text": bare_word(word["text"])}
             if read["status"] == "misread":
                 misread.append(bare)
             elif read["status"] == "correct" and word["score"] < CLEAR_WORD:
@@ -113,6 +141,8 @@ def writer_for(output: Path) -> Writer:
             return partial(_write_delimited, separator=",", encoding=encoding_for(output))
         case ".tsv":
             return partial(_write_delimited, separator="\t", encoding="utf-8")
+        case ".xlsx":
+            return _write_xlsx
         case ".jsonl":
             return write_json_lines
         case ".parquet":
@@ -122,7 +152,7 @@ def writer_for(output: Path) -> Writer:
             return write_parquet
         case _ if is_stream(output):  # such as /dev/stdout
             return partial(_write_delimited, separator=",", encoding="utf-8")
-    raise UsageError(f"{output}: expected a name that ends in .csv, .tsv, .jsonl or .parquet")
+    raise UsageError(f"{output}: expected a name that ends in .csv, .tsv, .xlsx, .jsonl or .parquet")
 
 
 def write_json_lines(path: Path, _: Columns, records: Iterable[Record]) -> None:
@@ -136,6 +166,11 @@ def _write_delimited(
     rows = (list(map(record.get, columns)) for record in records)
     with path.open("w", encoding=encoding, newline="") as file:
         file.writelines(table_lines(list(columns), rows, separator=separator))
+
+
+def _write_xlsx(path: Path, columns: Columns, records: Iterable[Record]) -> None:
+    with path.open("wb") as file:
+        write_workbook(file, list(columns), (list(map(record.get, columns)) for record in records))
 
 
 def write_parquet(path: Path, columns: Columns, records: Iterable[Record]) -> None:

@@ -1,32 +1,112 @@
 """The summary by speaker."""
 
+import json
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
-from fluentia.core.version import __version__
 from fluentia.data.recording import Corpus
 from fluentia.data.results import Columns, Record
 from fluentia.errors import UsageError
 from fluentia.features.measures import MEASURES
+from fluentia.features.study_measures import STUDY_MEASURES
+from fluentia.scoring.assessment import is_flagged
 
+# A rate over all of a speaker's time is one sum over another, times a factor.
+_POOLED = {
+    "words_per_s": ("word_count", "duration_s", 1),
+    "syllables_per_s": ("syllable_count", "duration_s", 1),
+    "articulation_rate": ("syllable_count", "speaking_time_s", 1),
+    "acoustic_articulation_rate": ("nucleus_count", "speaking_time_s", 1),
+    "phonation_ratio": ("speaking_time_s", "duration_s", 1),
+    "mean_syllable_duration_s": ("speaking_time_s", "syllable_count", 1),
+    "pause_mean_s": ("pause_time_s", "pause_count", 1),
+    **{
+        f"{name}s_per_min": (f"{name}_count", "duration_s", 60)
+        for name in ("pause", "long_pause", "mid_clause_pause", "boundary_pause")
+    },
+    **{
+        f"{name}s_per_min": (f"{name}_count", "duration_s", 60) for name in ("repetition", "filler", "repair")
+    },
+    "pruned_words_per_s": ("pruned_word_count", "duration_s", 1),
+    "pruned_syllables_per_s": ("pruned_syllable_count", "duration_s", 1),
+    "pruned_articulation_rate": ("pruned_syllable_count", "speaking_time_s", 1),
+}
 SPEAKER_COLUMNS: Columns = {
     "speaker": str,
     **dict.fromkeys(("recordings", "scored", "unscorable", "errors"), int),
     **dict.fromkeys(("score", "score_sd", "score_min", "score_max", *MEASURES), float),
     "version": str,
     "pronunciation": float,
+    **dict.fromkeys(("flagged", "averaged"), int),
+    **dict.fromkeys(("level", *STUDY_MEASURES, "total_duration_s"), float),
+    **{f"pooled_{name}": float for name in _POOLED},
+    **dict.fromkeys(("model", "language"), str),
+    **dict.fromkeys(("fast", "calibrated"), bool),
+    "annotated": int,
+    "settings": str,
 }
 
 
 @dataclass
 class _Tally:
-    statuses: Counter[str] = field(default_factory=Counter)
+    counts: Counter[str] = field(default_factory=Counter)
     scores: list[float] = field(default_factory=list)
-    pronunciations: list[float] = field(default_factory=list)
-    feature_sums: Counter[str] = field(default_factory=Counter)
-    feature_counts: Counter[str] = field(default_factory=Counter)  # some are not always measured
+    sums: Counter[str] = field(default_factory=Counter)
+    terms: Counter[str] = field(default_factory=Counter)  # in each sum, as some are not always measured
+    pooled_tops: Counter[str] = field(default_factory=Counter)
+    pooled_bottoms: Counter[str] = field(default_factory=Counter)
+    constant: dict[str, Any] = field(default_factory=dict)
+
+    def add(self, assessment: Record, cells: Record) -> None:
+        facts = {name: assessment[name] for name in ("version", "model", "language", "fast", "calibrated")}
+        facts["settings"] = json.dumps(assessment["settings"]) if assessment["settings"] else None
+        for name, value in {**facts, **cells}.items():
+            if self.constant.setdefault(name, value) != value:
+                self.constant[name] = None
+        flagged = is_flagged(assessment["flags"])
+        self.counts.update({"recordings": 1, assessment["status"]: 1, "flagged": int(flagged)})
+        self.counts["annotated"] += bool(assessment["annotations"])
+        if assessment["status"] != "scored" or flagged:
+            return
+        self.scores.append(assessment["score"])
+        values = dict(assessment["features"])
+        for name, key in (("pronunciation", "score"), ("level", "value")):
+            if assessment[name]:
+                values[name] = assessment[name][key]
+        self.sums.update(values)
+        self.terms.update(list(values))
+        for name, (top, bottom, factor) in _POOLED.items():
+            if top in values and bottom in values:
+                self.pooled_tops[name] += factor * values[top]
+                self.pooled_bottoms[name] += values[bottom]
+
+    def row(self) -> Record:
+        scores = self.scores
+        return {
+            **{name: self.counts[name] for name in ("recordings", "scored", "unscorable")},
+            "errors": self.counts["error"],
+            "score": round(statistics.fmean(scores), 2) if scores else None,
+            "score_sd": round(statistics.stdev(scores), 2) if scores[1:] else None,
+            "score_min": min(scores, default=None),
+            "score_max": max(scores, default=None),
+            **{name: _ratio(self.sums[name], self.terms[name], 3) for name in (*MEASURES, *STUDY_MEASURES)},
+            **{name: _ratio(self.sums[name], self.terms[name], 2) for name in ("pronunciation", "level")},
+            **{name: self.counts[name] for name in ("flagged", "annotated")},
+            "averaged": len(scores),
+            "total_duration_s": round(self.sums["duration_s"], 3) if scores else None,
+            **{
+                f"pooled_{name}": _ratio(self.pooled_tops[name], self.pooled_bottoms[name], 3)
+                for name in _POOLED
+            },
+            **self.constant,
+        }
+
+
+def _ratio(top: float, bottom: float, decimals: int) -> float | None:
+    return round(top / bottom, decimals) if bottom else None
 
 
 def speakers_of(corpus: Corpus) -> list[str | None]:
@@ -42,38 +122,15 @@ def speakers_of(corpus: Corpus) -> list[str | None]:
     return speakers
 
 
-def summarise(speakers: Iterable[str | None], assessments: Iterable[Record]) -> Iterator[Record]:
-    """A row a speaker, in order of first appearance. Means are over the scored recordings."""
+def summarise(
+    speakers: Iterable[str | None], assessments: Iterable[Record], cells: Iterable[Record]
+) -> Iterator[Record]:
+    """A row a speaker, in order of first appearance. Means are over what is scored and not flagged.
+
+    `cells` are each recording's from the manifest. One is kept if all the speaker's recordings agree on it.
+    """
     tallies: defaultdict[str | None, _Tally] = defaultdict(_Tally)
-    for speaker, assessment in zip(speakers, assessments, strict=True):
-        tally = tallies[speaker]
-        tally.statuses[assessment["status"]] += 1
-        if assessment["status"] == "scored":
-            tally.scores.append(assessment["score"])
-            if pronunciation := assessment.get("pronunciation"):
-                tally.pronunciations.append(pronunciation["score"])
-            tally.feature_sums.update(assessment["features"])
-            tally.feature_counts.update(list(assessment["features"]))
+    for speaker, assessment, own in zip(speakers, assessments, cells, strict=True):
+        tallies[speaker].add(assessment, own)
     for speaker, tally in tallies.items():
-        scores = tally.scores
-        yield {
-            "speaker": speaker,
-            "recordings": tally.statuses.total(),
-            "scored": len(scores),
-            "unscorable": tally.statuses["unscorable"],
-            "errors": tally.statuses["error"],
-            "score": round(statistics.fmean(scores), 2) if scores else None,
-            "score_sd": round(statistics.stdev(scores), 2) if scores[1:] else None,
-            "score_min": min(scores, default=None),
-            "score_max": max(scores, default=None),
-            **{
-                name: round(tally.feature_sums[name] / count, 3)
-                if (count := tally.feature_counts[name])
-                else None
-                for name in MEASURES
-            },
-            "version": __version__,
-            "pronunciation": round(statistics.fmean(tally.pronunciations), 2)
-            if tally.pronunciations
-            else None,
-        }
+        yield {"speaker": speaker, **tally.row()}

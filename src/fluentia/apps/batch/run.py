@@ -2,10 +2,11 @@
 
 import json
 import logging
+import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,16 +19,19 @@ from fluentia.apps.exports import Exports
 from fluentia.core.devices import check_device_name
 from fluentia.core.files import StrPath, is_stream, real_path
 from fluentia.core.threads import one_blas_thread
-from fluentia.core.wording import printable
+from fluentia.core.wording import listing, printable
 from fluentia.data.corpus import listed_files, read_corpus
+from fluentia.data.manifest_columns import kept_columns
 from fluentia.data.recording import Corpus
 from fluentia.data.results import Record, columns_for, flat_row, write_json_lines, writer_for
 from fluentia.data.speakers import SPEAKER_COLUMNS, speakers_of, summarise
-from fluentia.errors import UsageError, needs_extra
+from fluentia.errors import OutputError, UsageError, needs_extra
 from fluentia.scoring.annotations import check_folder
+from fluentia.scoring.assessment import is_flagged
 from fluentia.scoring.model import Model
 from fluentia.scoring.scorer import Scorer
 from fluentia.tables import refuse_overwrite
+from fluentia.tables.workbook_writing import check_sheet_size
 
 logger = logging.getLogger(__name__)
 
@@ -36,12 +40,13 @@ Runner = Callable[[Worker, Sequence[Entry], int | None], Generator[Outcome, None
 
 @dataclass(frozen=True)
 class BatchResult:
-    """Counts of the output's rows. `reused` of them came from an earlier run."""
+    """Counts of the output's rows. `reused` came from an earlier run; `flagged` may be no real attempt."""
 
     scored: int
     unscorable: int
     errors: int
     reused: int
+    flagged: int = 0
 
     @property
     def total(self) -> int:
@@ -115,6 +120,13 @@ def score_batch(
     if fast and any(recording.text for recording in corpus.recordings):
         logger.warning("warning: fast scoring writes no words, so the prompts are not used")
     speakers = speakers_of(corpus) if by_speaker is not None else None
+    columns = columns_for(scorer.active_model)
+    kept = kept_columns(corpus.recordings, columns)
+    kept_types = dict.fromkeys(kept.values(), str)
+    if renamed := [f"{title} is kept as {name}" for title, name in kept.items() if title != name]:
+        logger.info("The results use some of the manifest's names: %s.", printable(listing(renamed)))
+    if names[0].suffix.lower() == ".xlsx":
+        check_sheet_size(names[0], len(corpus), len(columns) + len(kept))
     entries = list_entries(corpus, scorer, check_folder(annotations))
     if annotations is not None and not any(entry.textgrid for entry in entries):
         logger.warning(
@@ -135,21 +147,35 @@ def score_batch(
                     journal.save(outcome)
                     advance(outcome)
 
-        statuses: Counter[str] = Counter()
-        records = _records(corpus, entries, journal, statuses)
+        counts: Counter[str] = Counter()
+        reports: dict[int, str] = {}
+        failure = None
+        try:  # first, since the table names each report
+            if textgrid is not None or html is not None:
+                for at, record in enumerate(_records(corpus, entries, journal, Counter())):
+                    for path in exports.write(record, entries[at].path, name=record["id"]):
+                        if path.suffix == ".html":
+                            reports[at] = _path_from(outputs[0], path)
+        except OutputError as error:  # which must not cost the table
+            failure = error
+        records = _records(corpus, entries, journal, counts)
+        results = records if writers[0] is write_json_lines else map(flat_row, records)
+        rows: Iterator[Record] = (
+            {**result, **({"report": reports[at]} if at in reports else {}), **cells}
+            for at, (result, cells) in enumerate(zip(results, _cells(corpus, kept), strict=True))
+        )
         with owned_path(outputs[0], journal) as draft:
-            rows = records if writers[0] is write_json_lines else map(flat_row, records)
-            writers[0](draft, columns_for(scorer.active_model), rows)
+            writers[0](draft, {**columns, **kept_types}, rows)
         if speakers:
-            rows = summarise(map(_valid_text, speakers), map(journal.assessment, entries))
+            assessments = map(journal.assessment, entries)
+            rows = summarise(map(_valid_text, speakers), assessments, _cells(corpus, kept))
             with owned_path(outputs[1], journal) as draft:
-                writers[1](draft, SPEAKER_COLUMNS, rows)
-        if textgrid is not None or html is not None:
-            for entry, record in zip(entries, _records(corpus, entries, journal, Counter()), strict=True):
-                exports.write(record, entry.path, name=record["id"])
+                writers[1](draft, {**SPEAKER_COLUMNS, **kept_types}, rows)
+    if failure:
+        raise failure
     fresh = {entry.key for entry in left}
     reused = sum(entry.key not in fresh for entry in entries)
-    return BatchResult(statuses["scored"], statuses["unscorable"], statuses["error"], reused)
+    return BatchResult(counts["scored"], counts["unscorable"], counts["error"], reused, counts["flagged"])
 
 
 def _runner(ray: str | None, device: str, intents: StrPath | None) -> Runner:
@@ -162,12 +188,13 @@ def _runner(ray: str | None, device: str, intents: StrPath | None) -> Runner:
 
 
 def _records(
-    corpus: Corpus, entries: list[Entry], journal: Journal, statuses: Counter[str]
+    corpus: Corpus, entries: list[Entry], journal: Journal, counts: Counter[str]
 ) -> Iterator[Record]:
-    """Each assessment under the corpus's present names, counted into `statuses` on the way."""
+    """Each assessment under the corpus's present names, counted into `counts` on the way."""
     for recording, file, entry in zip(corpus.recordings, listed_files(corpus), entries, strict=True):
         assessment = journal.assessment(entry)
-        statuses[assessment["status"]] += 1
+        counts[assessment["status"]] += 1
+        counts["flagged"] += is_flagged(assessment["flags"])
         yield assessment | {
             "file": _valid_text(file),
             "reason": _valid_text(assessment["reason"]),
@@ -175,6 +202,19 @@ def _records(
             "speaker": recording.speaker,
             "prompt": recording.text,
         }
+
+
+def _cells(corpus: Corpus, kept: Mapping[str, str]) -> Iterator[Record]:
+    for recording in corpus.recordings:
+        yield {name: _valid_text(recording.columns[title]) or None for title, name in kept.items()}
+
+
+def _path_from(table: Path, report: Path) -> str:
+    """Relative where it can be, so that the two can move together."""
+    path = real_path(report)
+    with suppress(ValueError):  # on another drive
+        path = path if is_stream(table) else Path(os.path.relpath(path, table.parent))
+    return _valid_text(path.as_posix()) or ""
 
 
 def _valid_text(text: str | None) -> str | None:

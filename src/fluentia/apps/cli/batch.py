@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "If a run stops, the same command goes on from there."
     add = parser.add_argument
     add("source", metavar="DIR_OR_MANIFEST", help="a folder of audio, a manifest, or a Kaldi data directory")
-    add("-o", "--output", required=True, metavar="FILE", help="ends in .csv, .tsv, .jsonl or .parquet")
+    add("-o", "--output", required=True, metavar="FILE", help="ends in .csv, .tsv, .xlsx, .jsonl or .parquet")
     add("--by-speaker", metavar="FILE", help="also write a summary with one row a speaker")
     add_encoding_option(parser)
     add_scorer_options(parser)
@@ -48,7 +48,8 @@ def run(args: argparse.Namespace) -> int:
     earlier = f" ({result.reused:,} from an earlier run)" if result.reused else ""
     print(
         f"Wrote {counted(result.total, 'row')} to {printable(args.output)}{earlier}: "
-        f"{result.scored:,} scored, {result.unscorable:,} unscorable, {counted(result.errors, 'error')}.",
+        f"{result.scored:,} scored, {result.unscorable:,} unscorable, {counted(result.errors, 'error')}. "
+        f"{result.flagged:,} flagged{', to listen to before you give a mark' if result.flagged else ''}.",
         file=sys.stderr if any(map(is_stream, filter(None, [args.output, args.by_speaker]))) else sys.stdout,
     )
     return int(result.errors > 0)
