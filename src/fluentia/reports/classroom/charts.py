@@ -1,0 +1,96 @@
+"""The report's two charts, as SVG. Widths are percentages, so that their text keeps its size on a phone."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from statistics import median
+
+from fluentia.data.answers import Interval
+from fluentia.data.roster import Entry
+from fluentia.reports.classroom.markup import Child, tag
+from fluentia.reports.classroom.measures import Measure
+from fluentia.reports.page import Html
+
+_BINS = 20
+_BARS_TOP, _BARS_BOTTOM = 16, 66  # pixels
+_TOP, _BOTTOM = 8, 128
+_MOST_LABELS = 4
+_LONGEST_LABEL = 12
+_MOST_POINTS = 60
+
+
+def spread_charts(measure: Measure, groups: Mapping[str, Sequence[float]]) -> list[Html]:
+    """A histogram of each group's values, all to one scale."""
+    low, high = measure.scale
+    bins = {
+        name: Counter(
+            min(max(int(_BINS * round((value - low) / (high - low), 6)), 0), _BINS - 1) for value in values
+        )
+        for name, values in groups.items()
+    }
+    tallest = max(count for counts in bins.values() for count in counts.values())
+
+    def across(value: float) -> str:
+        return f"{3 + 94 * (value - low) / (high - low):.1f}%"
+
+    charts = []
+    for name, counts in bins.items():
+        marks: list[Child] = []
+        for at, count in sorted(counts.items()):
+            height = max((_BARS_BOTTOM - _BARS_TOP) * count // tallest, 2)
+            left, top = 3 + 94 * at / _BINS, _BARS_BOTTOM - height
+            marks.append(tag("rect", x=f"{left + 0.2:.1f}%", width="4.3%", y=top, height=height, rx=2))
+            marks.append(tag("text", str(count), x=f"{left + 2.35:.1f}%", y=top - 4, class_="count"))
+        middle = across(median(groups[name]))
+        marks += [
+            tag("line", x1="3%", x2="97%", y1=_BARS_BOTTOM, y2=_BARS_BOTTOM, class_="axis"),
+            tag("line", x1=middle, x2=middle, y1=_BARS_BOTTOM - 7, y2=_BARS_BOTTOM + 5, class_="median"),
+            [tag("text", f"{tick:g}", x=across(tick), y=_BARS_BOTTOM + 17) for tick in _ticks(measure.scale)],
+        ]
+        label = f"{measure.name} of the speakers: {name}"
+        charts.append(tag("svg", marks, height=_BARS_BOTTOM + 22, role="img", aria_label=label))
+    return charts
+
+
+def time_chart(measure: Measure, entries: Sequence[Entry], medians: Mapping[str, float]) -> Html | None:
+    """A speaker's latest recordings with their intervals, and the class's median in each period."""
+    shown = [entry for entry in entries if entry.answer.counts and measure.value(entry.answer) is not None]
+    periods = [(name, list(own)) for name, own in groupby(shown[-_MOST_POINTS:], lambda entry: entry.period)]
+    if not periods:
+        return None
+    low, high = measure.scale
+
+    def up(value: float) -> int:
+        return round(_BOTTOM - (_BOTTOM - _TOP) * (value - low) / (high - low))
+
+    marks: list[Child] = []
+    for tick in _ticks(measure.scale):
+        marks.append(tag("line", x1="9%", x2="100%", y1=up(tick), y2=up(tick), class_="grid"))
+        marks.append(tag("text", f"{tick:g}", x="4%", y=up(tick) + 4))
+    width, every = 91 / len(periods), math.ceil(len(periods) / _MOST_LABELS)
+    for at, (name, own) in enumerate(periods):
+        left = 9 + at * width
+        if name in medians:
+            x1, x2, y = f"{left + 0.1 * width:.1f}%", f"{left + 0.9 * width:.1f}%", up(medians[name])
+            marks.append(tag("line", x1=x1, x2=x2, y1=y, y2=y, class_="median"))
+        if at % every == every // 2:
+            is_long = len(name) > _LONGEST_LABEL and len(periods) > 2
+            label = f"{name[: _LONGEST_LABEL - 1]}…" if is_long else name
+            marks.append(tag("text", label, x=f"{left + width / 2:.1f}%", y=_BOTTOM + 18))
+        for place, entry in enumerate(own, start=1):
+            x, answer = f"{left + width * place / (len(own) + 1):.1f}%", entry.answer
+            if interval := measure.interval(answer):
+                marks.append(tag("line", x1=x, x2=x, y1=up(interval[0]), y2=up(interval[1]), class_="reach"))
+            kind = "read" if answer.prompt else None
+            marks.append(tag("circle", cx=x, cy=up(measure.value(answer) or 0), r=4, class_=kind))
+    label = f"{measure.name} of each recording, as the table below gives it"
+    chart = tag("svg", marks, height=_BOTTOM + 24, role="img", aria_label=label)
+    return tag("figure", tag("figcaption", measure.title), chart)
+
+
+def _ticks(scale: Interval) -> list[float]:
+    low, high = scale
+    unit = 10.0 ** math.floor(math.log10((high - low) / 6))
+    step = next(unit * size for size in (1, 2, 5, 10) if (high - low) / (unit * size) <= 6)
+    return [round(at * step, 6) for at in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
