@@ -1,0 +1,241 @@
+"""The class page's results, which the browser keeps and sends whole: as a report, or as a table."""
+
+import io
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Annotated, Any
+
+import msgspec
+
+from fluentia.core.wording import counted
+from fluentia.data.answers import answer_from, checked_row
+from fluentia.data.corpus import MANIFEST_NAMES, listed_recordings
+from fluentia.data.manifest_columns import kept_columns
+from fluentia.data.recording import Recording, ids_from_paths
+from fluentia.data.results import Record, columns_for
+from fluentia.data.roster import Entry, arrange
+from fluentia.errors import DataError
+from fluentia.raters.levels import levels_for, nearest_level, parse_score
+from fluentia.reports.classroom.document import class_document, class_report
+from fluentia.reports.classroom.markup import Child, tag
+from fluentia.scoring.assessment import Assessment
+from fluentia.scoring.calibration import FEWEST_MARKS, Calibration, fit_line
+from fluentia.scoring.model import MAIN_OUTPUT
+from fluentia.scoring.scorer import Scorer
+from fluentia.tables import table_text
+from fluentia.tables.memory import parse_table
+from fluentia.tables.workbook_writing import write_workbook
+
+MOST_RECORDINGS = 5_000
+_MOST_COLUMNS = 200
+_MARK_COLUMNS = ("teacher_mark", "uncalibrated_score")
+
+Name = Annotated[str, msgspec.Meta(max_length=1000)]
+
+
+class Submission(msgspec.Struct):
+    file: Annotated[str, msgspec.Meta(min_length=1, max_length=1000)]
+    result: Assessment | None = None
+    reason: str | None = None  # why there is no result
+    id: str | None = None
+    speaker: Name | None = None
+    prompt: str | None = None
+    columns: dict[Name, str] = {}
+    mark: Name = ""  # as the teacher typed it
+
+
+class ClassWork(msgspec.Struct):
+    recordings: Annotated[list[Submission], msgspec.Meta(min_length=1, max_length=MOST_RECORDINGS)]
+    title: Name = "Class"
+    by: Name | None = None
+    speakers: Name | None = None
+    scale: tuple[Name, Name] = ("1", "5")  # of the marks: numbers, or CEFR levels
+
+
+@dataclass(frozen=True)
+class Marking:
+    """What became of the teacher's marks. The numbers are places among the recordings."""
+
+    message: str = ""
+    calibration: Calibration | None = None
+    levels: tuple[str, ...] = ()
+    refused: tuple[int, ...] = ()
+    doubtful: tuple[int, ...] = ()
+    usual_width: float = 0  # of the marked answers' intervals
+
+
+class ClassResults:
+    def __init__(self, work: ClassWork, scorer: Scorer) -> None:
+        self._work = work
+        self._results = [
+            one.result or replace(scorer.blank(one.file), reason=one.reason) for one in work.recordings
+        ]
+        ids = ids_from_paths([one.file for one in work.recordings], [])
+        self._recordings = [
+            Recording(one.id or name, Path(), one.speaker, one.prompt, one.columns)
+            for one, name in zip(work.recordings, ids, strict=True)
+        ]
+        if len({title for one in work.recordings for title in one.columns}) > _MOST_COLUMNS:
+            raise DataError(f"the list of recordings is past the limit of {_MOST_COLUMNS} columns")
+        self._columns = list(columns_for(scorer.active_model))
+        self._kept = kept_columns(self._recordings, [*self._columns, *_MARK_COLUMNS])
+        self._arrange(self._results)
+        self._marking = self._fit()
+        if self._marking.calibration:
+            self._arrange([_calibrated(result, self._marking) for result in self._results])
+
+    def view(self) -> dict[str, Any]:
+        """For the page."""
+
+        def actions(entry: Entry) -> Child:
+            return tag("button", "Play", type="button", class_="action", data_play=entry.number)
+
+        marking, roster = self._marking, self._roster
+        return {
+            "html": class_report(
+                roster, title=self._work.title, warnings=self._notes(), actions=actions
+            ).markup,
+            "columns": roster.columns,
+            "from_paths": roster.naming is not None,
+            "scores": [row["score"] for row in self._rows],
+            "marking": {
+                "message": marking.message,
+                "calibrated": marking.calibration is not None,
+                "refused": marking.refused,
+                "doubtful": marking.doubtful,
+            },
+        }
+
+    def document(self) -> bytes:
+        title, notes = self._work.title, self._notes()
+        return class_document(self._roster, title=title, warnings=notes, actions=lambda _: None).encode()
+
+    def csv(self) -> bytes:
+        return table_text(*self._table()).encode("utf-8-sig")
+
+    def xlsx(self) -> bytes:
+        write_workbook(file := io.BytesIO(), *self._table(), in_memory=True)
+        return file.getvalue()
+
+    def _arrange(self, results: list[Assessment]) -> None:
+        self._rows: list[Record] = []
+        answers = []
+        for one, recording, result in zip(self._work.recordings, self._recordings, results, strict=True):
+            names = {"file": one.file, "id": recording.id, "speaker": one.speaker, "prompt": one.prompt}
+            self._rows.append(row := {**checked_row(result, one.file), **names})
+            own = {name: one.columns.get(title) for title, name in self._kept.items()}
+            answers.append(answer_from(row, own, partial("{}, {}".format, one.file)))
+        self._roster = arrange(answers, by=self._work.by, speakers=self._work.speakers)
+        self._entries = sorted(self._roster.entries, key=lambda entry: entry.number)
+
+    def _fit(self) -> Marking:
+        typed = {at: one.mark.strip() for at, one in enumerate(self._work.recordings) if one.mark.strip()}
+        if not typed:
+            return Marking()
+        low, high = (parse_score(end.strip()) for end in self._work.scale)
+        if not (low and high and low[1] == high[1] and -1e6 < low[0] < high[0] < 1e6):
+            return Marking("Give your lowest and your highest mark, such as 1 and 5, or A1 and C2.")
+        scale, marks = (low[0], high[0]), {}
+        for at, text in typed.items():
+            if (mark := parse_score(text)) and mark[1] == low[1] and scale[0] <= mark[0] <= scale[1]:
+                marks[at] = mark[0]
+        if refused := tuple(at for at in typed if at not in marks):
+            first, ends = refused[0], " to ".join(self._work.scale)
+            fault = f"“{typed[first]}” for {self._work.recordings[first].file} is not a mark from {ends}."
+            return Marking(f"{fault} Correct it, or change the scale.", refused=refused)
+        used = [entry for entry in self._entries if entry.number in marks and entry.answer.counts]
+        unused = len(marks) - len(used)
+        aside = f" A flagged or unscored answer teaches nothing: {unused} left out." if unused else ""
+        if len(used) < FEWEST_MARKS:
+            return Marking(f"{len(used)} of at least {FEWEST_MARKS} marks. A dozen is better.{aside}")
+        answers, given = [entry.answer for entry in used], [marks[entry.number] for entry in used]
+        try:
+            fit = fit_line(
+                [one.score or 0 for one in answers], given, scale, [one.speaker for one in answers]
+            )
+        except DataError as error:
+            return Marking(f"Your marks are not used, because {error}")
+        message = (
+            f"The marks are on the teacher's scale, learnt from {counted(len(used), 'marked answer')}. For a "
+            f"speaker left out of the fit, it is off by {fit.error:.2f} on average; guessing is off by "
+            f"{fit.guessing_error:.2f}.{aside}{''.join(f' Note: {warning}' for warning in fit.warnings)}"
+        )
+        return Marking(
+            message,
+            fit.calibration,
+            levels_for(given, scale) if low[1] else (),
+            doubtful=tuple(used[at].number for at in fit.doubtful),
+            usual_width=median(_width(one.interval) for one in answers),
+        )
+
+    def _notes(self) -> list[str]:
+        return [self._marking.message] if self._marking.calibration else []
+
+    def _table(self) -> tuple[list[str], list[list[Any]]]:
+        """`batch`'s columns. The speakers and terms are those of the report, even if the paths gave them."""
+        own = list(dict.fromkeys(name for entry in self._entries for name in entry.answer.columns))
+        marked = _MARK_COLUMNS if any(one.mark.strip() for one in self._work.recordings) else ()
+        header, rows = [*self._columns, *own, *marked], []
+        for entry, row in zip(self._entries, self._rows, strict=True):
+            mark, score = self._work.recordings[entry.number].mark.strip(), self._results[entry.number].score
+            number, is_level = parse_score(mark) or (None, True)
+            marks = dict(zip(marked, (mark or None if is_level else number, score), strict=False))
+            cells = {
+                **row,
+                "speaker": entry.answer.speaker,
+                **dict.fromkeys(own),
+                **entry.answer.columns,
+                **marks,
+            }
+            rows.append([None if (cell := cells.get(name)) == "" else cell for name in header])
+        return header, rows
+
+
+def _width(interval: tuple[float, float] | None) -> float:
+    return interval[1] - interval[0] if interval else 0
+
+
+def _calibrated(result: Assessment, marking: Marking) -> Assessment:
+    line = marking.calibration
+    assert line is not None
+    result = replace(result, scale=line.scale, calibrated=True, model=f"{result.model}+marks")
+    if (score := result.score) is None:
+        return result
+    # A warning widens the model's interval, and must widen the mark's as much.
+    is_wider = bool(result.warnings) and _width(result.interval) > marking.usual_width > 0
+    low, high = line.interval(score, _width(result.interval) / marking.usual_width if is_wider else 1)
+    mark, warning = round(line.mark(score), 2), line.warning(score)
+    has_band = marking.levels and result.meaning is not None
+    return replace(
+        result,
+        score=mark,
+        interval=(round(low, 2), round(high, 2)),
+        meaning=nearest_level(mark, marking.levels) if has_band else None,
+        outputs={**result.outputs, MAIN_OUTPUT: mark},
+        warnings=(*result.warnings, *filter(None, [warning])),
+    )
+
+
+def read_manifest(content: bytes, name: str) -> dict[str, Any]:
+    """The rows of a list that lay among the recordings. A table of results is no such list, and has none."""
+    table = parse_table(content, source=name, expect=MANIFEST_NAMES)
+    if all(table.find(title) is not None for title in ("status", "score", "interval_low")):
+        return {"recordings": [], "warnings": []}
+    if len(table.rows) > MOST_RECORDINGS or len(table.header) > _MOST_COLUMNS:
+        raise DataError(
+            f"{name} is past the page's limit of {MOST_RECORDINGS:,} rows or {_MOST_COLUMNS} columns."
+        )
+    warnings: list[str] = []
+    recordings = [
+        {
+            "file": one.path.as_posix(),
+            "id": one.id,
+            "speaker": one.speaker,
+            "prompt": one.text,
+            "columns": one.columns,
+        }
+        for one in listed_recordings(table, warnings)
+    ]
+    return {"recordings": recordings, "warnings": warnings}
