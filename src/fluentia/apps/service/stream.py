@@ -88,8 +88,10 @@ class Stream:
 
     def _selection(self, start: Start) -> Selection:
         """The service's own channel is for files, so a stream passes over it."""
-        selection = read_selection(self._service.scorer, {"channel": 1} | start.selection_fields)
-        if selection.channel != 1:
+        scorer = self._service.scorer
+        only = {} if scorer.selection.channel is None else {"channel": 1}  # which the result's settings state
+        selection = read_selection(scorer, only | start.selection_fields)
+        if selection.channel not in (None, 1):
             raise UsageError(f"there is no channel {selection.channel}: a stream has one channel")
         return selection
 
