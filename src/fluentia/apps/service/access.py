@@ -15,17 +15,25 @@ from fluentia.apps.service.settings import Settings
 def check_key(settings: Settings, headers: Headers, sent_in_message: str | None = None) -> None:
     if settings.api_key is None:
         return
-    scheme, _, token = headers.get("authorization", "").partition(" ")
-    bearer = token.strip() if scheme.lower() == "bearer" else None
-    offered = [key for key in (bearer, headers.get("x-api-key"), sent_in_message) if key]
+    offered = offered_keys(headers, sent_in_message)
     if not offered:
         raise Refusal(
             HTTPStatus.UNAUTHORIZED,
             "this service needs an API key: send it as `Authorization: Bearer KEY`, "
             "or as `api_key` in a stream's first message",
         )
-    if not any(key.isascii() and hmac.compare_digest(key, settings.api_key) for key in offered):
+    if not any(is_key(settings, key) for key in offered):
         raise Refusal(HTTPStatus.UNAUTHORIZED, "the API key is wrong")
+
+
+def offered_keys(headers: Headers, sent_otherwise: str | None) -> list[str]:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    bearer = token.strip() if scheme.lower() == "bearer" else None
+    return [key for key in (bearer, headers.get("x-api-key"), sent_otherwise) if key]
+
+
+def is_key(settings: Settings, offered: str) -> bool:
+    return offered.isascii() and hmac.compare_digest(offered, settings.api_key or "")
 
 
 def is_loopback(host: str) -> bool:

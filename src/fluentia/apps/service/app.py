@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request, Response, Security, WebSocket
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.security import APIKeyHeader, HTTPBearer
 from fastapi_offline import FastAPIOffline
 from prometheus_client.exposition import choose_encoder
@@ -17,6 +18,7 @@ from starlette.staticfiles import NotModifiedResponse, StaticFiles
 from starlette.types import Scope
 
 from fluentia.apps.service.access import SiteGuard, check_key
+from fluentia.apps.service.azure.routes import add_azure_routes
 from fluentia.apps.service.refusals import Refusal
 from fluentia.apps.service.schema import DESCRIPTION, SCORE_BODY, SCORE_RESPONSES, Health
 from fluentia.apps.service.service import Service
@@ -49,18 +51,21 @@ def create_app(scorer: Scorer, settings: Settings | None = None) -> FastAPI:
         title="Fluentia",
         version=__version__,
         description=DESCRIPTION,
+        docs_url=None,
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None},  # which is on another host
+        servers=[{"url": "."}],  # wherever the document is, which may be under a proxy's prefix
     )
     app.state.service = service
     _add_api(app, service)
+    add_azure_routes(app, service)
+    _add_docs(app)
     _add_page(app, settings)
     _add_error_answers(app)
     app.add_middleware(
         CORSMiddleware,
         allow_origins=settings.allowed_origins,
         allow_methods=("GET", "POST"),
-        allow_headers=("Authorization", "X-API-Key"),
+        allow_headers=("*",),  # apps written for Azure send their own; the origin is what is checked
         expose_headers=("Retry-After",),
         allow_private_network=True,  # a school's site may use a service on the learner's own machine
     )
@@ -107,10 +112,25 @@ def _add_api(app: FastAPI, service: Service) -> None:
         return Response(encode(service.metrics.registry), media_type=media_type)
 
 
-def _add_page(app: FastAPI, settings: Settings) -> None:
-    for route in app.routes:  # the API docs' own files
+def _add_docs(app: FastAPI) -> None:
+    for route in app.routes:  # their own files
         if isinstance(route, Mount) and isinstance(route.app, StaticFiles):
             route.app = TypedFiles(directory=route.app.directory)
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> Response:
+        """With relative links, since a proxy does not say which prefix it took off."""
+        return get_swagger_ui_html(
+            title="Fluentia's API",
+            openapi_url="openapi.json",
+            swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
+            swagger_css_url="static-offline-docs/swagger-ui.css",
+            swagger_favicon_url="static-offline-docs/favicon.png",
+            swagger_ui_parameters={"validatorUrl": None},  # which is on another host
+        )
+
+
+def _add_page(app: FastAPI, settings: Settings) -> None:
     files = PageFiles(settings)
     app.mount("/static", files)
 

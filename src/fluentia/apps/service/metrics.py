@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from fluentia.apps.service.capacity import Places
 
-Endpoint = Literal["score", "stream"]
+Endpoint = Literal["score", "stream", "azure"]
 
 CLIENT_LEFT = 499  # nginx's code for it
 _BUCKETS_S = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300)

@@ -32,8 +32,12 @@ class Refusal(FluentiaError):
     def to_dict(self) -> dict[str, str | int]:
         return {"status": "error", "reason": str(self), "code": int(self.code)}
 
+    @property
+    def headers(self) -> Mapping[str, str] | None:
+        return _HEADERS.get(self.code)
+
     def response(self, headers: Mapping[str, str] | None = None) -> JSONResponse:
-        return JSONResponse(self.to_dict(), self.code, headers or _HEADERS.get(self.code))
+        return JSONResponse(self.to_dict(), self.code, headers or self.headers)
 
 
 def as_refusal(error: Exception) -> Refusal:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from http import HTTPStatus
@@ -15,7 +15,7 @@ from starlette.responses import Response
 from fluentia.apps.service.access import check_key
 from fluentia.apps.service.capacity import Deadlines, now, unless_left
 from fluentia.apps.service.connections import working
-from fluentia.apps.service.metrics import CLIENT_LEFT
+from fluentia.apps.service.metrics import CLIENT_LEFT, Endpoint
 from fluentia.apps.service.refusals import ClientLeft, Refusal, as_refusal, dropping_audio, too_large
 from fluentia.apps.service.selection import SELECTION_FIELDS, read_selection
 from fluentia.apps.service.service import Service
@@ -29,14 +29,20 @@ _HOW = "Send the recording as a file in the field `audio`, as in curl -F audio=@
 
 
 async def answer_upload(service: Service, request: Request) -> Response:
+    return await answered(service, "score", _score(service, request), Refusal.response)
+
+
+async def answered(
+    service: Service, endpoint: Endpoint, work: Awaitable[Response], refuse: Callable[[Refusal], Response]
+) -> Response:
     try:
         with dropping_audio():
-            response = await _score(service, request)
+            response = await work
     except ClientLeft:
         response = Response(status_code=CLIENT_LEFT)
     except Exception as error:
-        response = as_refusal(error).response()
-    service.metrics.requests.labels("score", int(response.status_code)).inc()
+        response = refuse(as_refusal(error))
+    service.metrics.requests.labels(endpoint, int(response.status_code)).inc()
     response.headers["Cache-Control"] = "no-store"
     return response
 
@@ -77,10 +83,14 @@ class Upload:
     annotations: bytes | None = None
 
 
+def check_length(request: Request, most_bytes: int, settings: Settings) -> None:
+    if int(request.headers.get("content-length", 0)) > most_bytes:
+        raise too_large(settings.max_mb)
+
+
 def check_headers(request: Request, settings: Settings) -> None:
     """What can be refused before the body is read."""
-    if int(request.headers.get("content-length", 0)) > settings.max_bytes + _OTHER_BYTES:
-        raise too_large(settings.max_mb)
+    check_length(request, settings.max_bytes + _OTHER_BYTES, settings)
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if kind != "multipart/form-data":
         raise Refusal(
@@ -90,7 +100,7 @@ def check_headers(request: Request, settings: Settings) -> None:
 
 
 async def read_upload(request: Request, settings: Settings, deadlines: Deadlines) -> Upload:
-    async with aclosing(_body(request, settings, deadlines)) as body:
+    async with aclosing(body_chunks(request, settings.max_bytes + _OTHER_BYTES, settings, deadlines)) as body:
         parser = MultiPartParser(request.headers, body, max_files=_MOST_PARTS, max_fields=_MOST_PARTS)
         parser.spool_max_size = settings.max_bytes + _OTHER_BYTES  # else audio over 1 MB goes to the disk
         try:
@@ -113,7 +123,9 @@ async def read_upload(request: Request, settings: Settings, deadlines: Deadlines
         await form.close()
 
 
-async def _body(request: Request, settings: Settings, deadlines: Deadlines) -> AsyncGenerator[bytes, None]:
+async def body_chunks(
+    request: Request, most_bytes: int, settings: Settings, deadlines: Deadlines
+) -> AsyncGenerator[bytes, None]:
     """Counts the bytes, since a chunked upload states no length."""
     began, size = now(), 0
     async with aclosing(request.stream()) as chunks:
@@ -126,7 +138,7 @@ async def _body(request: Request, settings: Settings, deadlines: Deadlines) -> A
             if not chunk:
                 return
             size += len(chunk)
-            if size > settings.max_bytes + _OTHER_BYTES:
+            if size > most_bytes:
                 raise too_large(settings.max_mb)
             yield chunk
 

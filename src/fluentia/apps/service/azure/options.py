@@ -1,0 +1,95 @@
+"""What a request asks for, in its query and its Pronunciation-Assessment header. Letter case never counts."""
+
+import base64
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fluentia.errors import UsageError
+from fluentia.text.languages import language_code
+
+HEADER = "Pronunciation-Assessment"
+
+_WHISPER_CODES = {"nb": "no", "fil": "tl", "jv": "jw"}  # where a locale has another
+_SHOWN = 40  # characters of a bad value
+
+
+@dataclass(frozen=True)
+class Grading:
+    """The header's parameters."""
+
+    reference_text: str | None  # None for an unscripted answer
+    full_marks: int
+    granularity: str
+    comprehensive: bool
+    miscue: bool
+    prosody: bool
+    ipa: bool
+
+
+@dataclass(frozen=True)
+class Options:
+    language: str
+    detailed: bool
+    grading: Grading | None
+
+
+def read_options(query: Mapping[str, str], header: str | None) -> Options:
+    fields = _without_case(query)
+    if "language" not in fields:
+        raise UsageError("the query has no language. End the address with one, such as ?language=en-US")
+    locale = fields["language"].strip().lower()[:_SHOWN]
+    language = language_code(_WHISPER_CODES.get(locale.partition("-")[0], locale))
+    detailed = _choice(fields, "format", "simple", "detailed") == "detailed"
+    grading = _read_grading(header) if header else None
+    # Apps that send the header read NBest, though many give no format.
+    return Options(language, detailed or grading is not None, grading)
+
+
+def _read_grading(header: str) -> Grading:
+    fields = _without_case(_json_object(header))
+    if not isinstance(text := fields.get("referencetext"), str | None):
+        raise UsageError(f"expected a string for ReferenceText, received {type(text).__name__}")
+    return Grading(
+        reference_text=text,
+        full_marks=5 if _choice(fields, "GradingSystem", "FivePoint", "HundredMark") == "FivePoint" else 100,
+        granularity=_choice(fields, "Granularity", "Phoneme", "Word", "FullText"),
+        comprehensive=_choice(fields, "Dimension", "Basic", "Comprehensive") == "Comprehensive",
+        miscue=_choice(fields, "EnableMiscue", "False", "True") == "True",
+        prosody=_choice(fields, "EnableProsodyAssessment", "False", "True") == "True",
+        ipa=_choice(fields, "PhonemeAlphabet", "SAPI", "IPA") == "IPA",
+    )
+
+
+def _json_object(header: str) -> dict[str, Any]:
+    try:
+        content = base64.b64decode(header + "==", b"-_")  # some encoders leave the padding out
+        try:
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = content.decode("latin-1")  # from JavaScript's btoa
+        fields = json.loads(text, strict=False)  # a pasted passage keeps its line breaks
+        json.dumps(fields, ensure_ascii=False).encode()  # half a surrogate pair could not be sent back
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise UsageError(
+            f'expected the base64 of JSON such as {{"ReferenceText": "Hello."}} in the header {HEADER}. '
+            "A quotation mark or backslash in the text must be escaped"
+        )
+    return fields
+
+
+def _without_case(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A blank value counts as absent."""
+    return {name.lower(): value for name, value in fields.items() if value is not None and str(value).strip()}
+
+
+def _choice(fields: Mapping[str, Any], name: str, *allowed: str) -> str:
+    """The first is the default. JSON's true and "True" are alike."""
+    given = str(fields.get(name.lower(), allowed[0])).strip()
+    for one in allowed:
+        if one.lower() == given.lower():
+            return one
+    raise UsageError(f"expected {' or '.join(allowed)} for {name}, received {given[:_SHOWN]!r}")

@@ -1,0 +1,325 @@
+"""Azure's route, asked as Microsoft's samples and apps ask it."""
+
+import base64
+import json
+import re
+import socket
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from made_up_results import pronounced_result, scored_result, unscorable_result
+from media_files import hiss, piped, sound_file
+from recordings import CHECKOUT, DATA, RATE, TEXTS, speech
+from servers import PATIENCE_S, threaded_server
+
+from fluentia import Assessment, ModelError, UsageError
+from fluentia.apps.service.azure import tokens
+from fluentia.apps.service.azure.options import read_options
+from fluentia.apps.service.azure.recognition import Recognised, pron_score, recognition_result
+from fluentia.scoring.extractors.timeline import _ONLY_A_FILLER
+
+PATH = "/speech/recognition/conversation/cognitiveservices/v1"
+KEY, SCHOOL = "YOUR_KEY", "https://school.example"
+KEYED = {"Ocp-Apim-Subscription-Key": KEY}
+WAV = {"Content-Type": "audio/wav; codecs=audio/pcm; samplerate=16000", "Accept": "application/json;text/xml"}
+ALL = {"GradingSystem": "HundredMark", "Dimension": "Comprehensive", "EnableProsodyAssessment": "True"}
+SILENCE, MORNING = sound_file(np.zeros(RATE)), sound_file(speech("two_words"))
+SCORES = ("AccuracyScore", "FluencyScore", "CompletenessScore", "ProsodyScore")
+
+
+def header(**parameters):
+    return base64.b64encode(json.dumps(parameters).encode()).decode()
+
+
+def ask(client, content, query="language=en-US", *, access=KEYED, path=PATH, **parameters):
+    grading = {"Pronunciation-Assessment": header(**parameters)} if parameters else {}
+    return client.post(f"{path}?{query}", content=content, headers=WAV | access | grading)
+
+
+def shaped(result, **parameters):
+    options = read_options({"language": "en-US"}, header(**parameters))
+    return recognition_result(Recognised(Assessment.from_dict(result), prosody_scale=(0, 10)), options)
+
+
+def scores_of(best):
+    return {name.removesuffix("Score"): value for name, value in best.items() if name.endswith("Score")}
+
+
+@pytest.fixture(scope="module")
+def azure(scorer):
+    with threaded_server(scorer, api_key=KEY, allowed_origins=(SCHOOL,), max_mb=2, max_minutes=0.5) as client:
+        yield client
+
+
+def test_a_reading_has_the_scorer_s_own_figures(azure, scorer):
+    prompt = "The children walked slowly to the market and bought flesh bread."
+    content = (DATA / "sentence.opus").read_bytes()
+    ours = scorer.score(content, text=prompt)
+    result = ask(azure, content, ReferenceText=prompt, EnableMiscue=True, **ALL).json()
+    (best,) = result["NBest"]
+    assert (result["RecognitionStatus"], result["DisplayText"]) == ("Success", TEXTS["sentence.opus"])
+    first, last = best["Words"][0], best["Words"][-1]
+    assert result["Offset"] <= first["Offset"] == pytest.approx(ours.words[0].start_s * 1e7, abs=1e6)
+    assert last["Offset"] + last["Duration"] <= result["Offset"] + result["Duration"] <= ours.audio_s * 1e7
+    assert result["SNR"] > 20
+    assert best["Lexical"] == best["ITN"] == best["MaskedITN"] == best["Display"].lower().rstrip(".")
+    expected = [ours.pronunciation.score, ours.score, 10 * ours.reading.completeness, ours.prosody]
+    assert [best[name] for name in SCORES] == pytest.approx([10 * score for score in expected], abs=0.06)
+    errors = [(word["Word"], word["ErrorType"]) for word in best["Words"] if word["ErrorType"] != "None"]
+    assert errors == [("slowly", "Omission"), ("some", "Insertion"), ("flesh", "Mispronunciation")]
+    words = {word["Word"]: word for word in best["Words"]}
+    assert words["some"]["AccuracyScore"] > 70
+    assert [sound["Phoneme"] for sound in words["children"]["Phonemes"]] == [
+        "ch",
+        "ih",
+        "l",
+        "d",
+        "r",
+        "ax",
+        "n",
+    ]
+    assert azure.get("/metrics", headers={"X-API-Key": KEY}).text.count('code="200",endpoint="azure"')
+
+
+def test_an_unscripted_answer_is_judged_against_its_own_words(azure):
+    result = ask(azure, MORNING, ReferenceText="", **ALL).json()
+    assert "judged against the transcript" in result["Fluentia"]["Warnings"][-1]
+    (best,) = result["NBest"]
+    scores = scores_of(best)
+    assert scores.keys() == {"Accuracy", "Fluency", "Prosody", "Pron"}
+    low, middle, high = sorted(scores[name] for name in ("Accuracy", "Fluency", "Prosody"))
+    assert scores["Pron"] == pytest.approx(0.6 * low + 0.2 * middle + 0.2 * high, abs=0.06)
+    assert [(word["Word"], word["ErrorType"]) for word in best["Words"]] == [
+        ("good", "None"),
+        ("morning", "None"),
+    ]
+    assert all(word["AccuracyScore"] > 70 and word["Phonemes"] for word in best["Words"])
+
+
+def test_with_no_header_it_only_transcribes(azure):
+    simple = ask(azure, MORNING).json()
+    assert simple.keys() == {"RecognitionStatus", "Offset", "Duration", "DisplayText", "SNR"}
+    detailed = ask(azure, MORNING, "Language=EN-gb&FORMAT=Detailed&profanity=raw", path=f"/stt{PATH}").json()
+    assert detailed.pop("NBest")[0].keys() == {"Confidence", "Lexical", "ITN", "MaskedITN", "Display"}
+    assert detailed == simple
+
+
+def test_a_streaming_recorder_s_header_loses_no_speech(azure):
+    fmt = MORNING[20:36]
+    samples_header = b"RIFF\x4e\x80\0\0WAVEfmt \x12\0\0\0" + fmt + b"\0\0data\0\0\0\0"
+    expected = ask(azure, MORNING).json()
+    assert expected["DisplayText"].startswith("Good morning")
+    bodies = [samples_header + MORNING[44:], samples_header + MORNING]
+    for body in (*bodies, piped(MORNING, 2**32 - 1), piped(MORNING, 3200), piped(MORNING, 10**8)):
+        assert ask(azure, (body[at : at + 1024] for at in range(0, len(body), 1024))).json() == expected
+
+
+def test_a_client_that_expects_100_is_told_to_go_on_or_refused_before_it_sends(azure):
+    def head(key):
+        lines = [f"POST {PATH}?language=en-US HTTP/1.1", "host: localhost", "EXPECT: 100-continue"]
+        lines += ["transfer-encoding: chunked", f"ocp-apim-subscription-key: {key}", "", ""]
+        return "\r\n".join(lines).encode()
+
+    address = (azure.base_url.host, azure.base_url.port)
+    with socket.create_connection(address, PATIENCE_S) as link, link.makefile("rb") as answer:
+        link.sendall(head(KEY))
+        assert answer.readline() + answer.readline() == b"HTTP/1.1 100 Continue\r\n\r\n"
+        link.sendall(b"%x\r\n%s\r\n0\r\n\r\n" % (len(SILENCE), SILENCE))
+        assert answer.readline() == b"HTTP/1.1 200 OK\r\n"
+    with socket.create_connection(address, PATIENCE_S) as link:
+        link.sendall(head("wrong"))
+        assert link.recv(12) == b"HTTP/1.1 401"
+
+
+@pytest.mark.parametrize(
+    ("level", "status"),
+    [(0, "InitialSilenceTimeout"), (0.002, "InitialSilenceTimeout"), (0.1, "BabbleTimeout")],
+)
+def test_silence_and_noise_get_a_status_and_no_score(azure, level, status):
+    result = ask(azure, sound_file(hiss(2 * RATE, level)), ReferenceText="Hello.", **ALL).json()
+    assert "no speech" in result.pop("Fluentia")["Warnings"][0]
+    assert result == {"RecognitionStatus": status, "Offset": 20_000_000, "Duration": 0}
+
+
+def test_speech_with_no_words_of_the_language_is_no_match():
+    other = unscorable_result(reason="no speech in English: it is French", flags=["wrong_language"])
+    for result in (other, unscorable_result(reason=f"no speech: {_ONLY_A_FILLER}")):
+        answer = shaped(result, **ALL)
+        assert answer.keys() == {"RecognitionStatus", "Offset", "Duration", "Fluentia"}
+        assert (answer["RecognitionStatus"], answer["Fluentia"]["Flags"]) == ("NoMatch", result["flags"])
+
+
+@pytest.mark.parametrize(
+    ("content", "query", "parameters", "code", "cause"),
+    [
+        (SILENCE, "format=simple", {}, 400, "no language"),
+        (SILENCE, "language=xx-XX", {}, 400, "unknown language"),
+        (SILENCE, "language=en-US&format=full", {}, 400, "simple or detailed"),
+        (SILENCE, "language=en-US", {"Granularity": "Letter"}, 400, "Phoneme or Word or FullText"),
+        (SILENCE, "language=en-US", {"EnableMiscue": "perhaps"}, 400, "False or True"),
+        (SILENCE, "language=en-US", {"ReferenceText": ["a"]}, 400, "expected a string"),
+        (SILENCE, "language=en-US", {"ReferenceText": "..."}, 400, "no words"),
+        (SILENCE, "language=en-US", {"ReferenceText": "a \ud83d"}, 400, "base64 of JSON"),
+        (b"", "language=en-US", {}, 400, "empty"),
+        (b"not audio" * 99, "language=en-US", {}, 400, ""),
+        (sound_file(np.zeros(31 * RATE)), "language=en-US", {}, 413, "too long"),
+        (bytes(2_000_001), "language=en-US", {}, 413, "2 MB"),
+        ([bytes(700_000)] * 3, "language=en-US", {}, 413, "2 MB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_request_gets_azure_s_status_and_a_reason(azure, content, query, parameters, code, cause):
+    response = ask(azure, content, query, **parameters)
+    assert (response.status_code, response.json()["error"]["code"]) == (code, str(code))
+    assert cause in response.json()["error"]["message"]
+
+
+def test_a_missing_key_is_403_and_a_wrong_one_401(azure):
+    wrong = [{"Ocp-Apim-Subscription-Key": "clé".encode()}, {"Authorization": "Bearer a.b.c"}]
+    codes = [ask(azure, SILENCE, access=access).status_code for access in ({}, *wrong)]
+    assert codes == [403, 401, 401]
+    assert ask(azure, SILENCE, access={"Authorization": f"Bearer {KEY}"}).status_code == 200
+
+
+def test_a_token_lasts_ten_minutes_and_opens_this_route_alone(azure, monkeypatch):
+    assert azure.post("/sts/v1.0/issueToken").status_code == 401
+    token = azure.post("/sts/v1.0/issuetoken", headers=KEYED).text
+    bearer = {"Authorization": f"Bearer {token}"}
+    claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+    assert claims["exp"] == pytest.approx(time.time() + 600, abs=PATIENCE_S)
+    assert ask(azure, SILENCE, access=bearer).status_code == 200
+    assert azure.post("/sts/v1.0/issueToken", headers=bearer).status_code == 401
+    assert azure.get("/metrics", headers=bearer).status_code == 401
+    assert (tokens.Tokens(KEY).is_valid(token), tokens.Tokens("another").is_valid(token)) == (True, False)
+    monkeypatch.setattr(tokens, "LIFETIME_S", -1)
+    bearer = {"Authorization": f"Bearer {azure.post('/sts/v1.0/issueToken', headers=KEYED).text}"}
+    assert ask(azure, SILENCE, access=bearer).status_code == 401
+
+
+def test_an_allowed_site_s_preflight_passes_and_another_site_is_refused(azure):
+    names = "content-type,ocp-apim-subscription-key,pronunciation-assessment,x-connectionid"
+    asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": names}
+    answer = azure.options(PATH, headers={"Origin": SCHOOL} | asking)
+    assert (answer.status_code, answer.headers["Access-Control-Allow-Headers"]) == (200, names)
+    assert ask(azure, b"", access=KEYED | {"Origin": SCHOOL}).headers["Access-Control-Allow-Origin"] == SCHOOL
+    assert ask(azure, SILENCE, access=KEYED | {"Origin": "https://stranger.example"}).status_code == 403
+
+
+def test_it_shares_the_queue_and_hides_the_service_s_faults(serve, held):
+    client = serve(workers=1, max_queue=0)
+    with client.slow_upload(SILENCE):
+        client.wait_for_places(1)
+        refused = ask(client, SILENCE)
+    assert (refused.status_code, refused.headers["Retry-After"]) == (503, "2")
+    client.wait_for_places(0)
+    assert ask(client, SILENCE).status_code == 200  # with no key of its own, it takes any
+
+    def fail(*_, **__):
+        raise ModelError("cannot load /secret")
+
+    held.listen = fail
+    failed = ask(client, SILENCE)
+    assert (failed.status_code, failed.json()["RecognitionStatus"]) == (500, "Error")
+    assert "secret" not in failed.text
+    held.fast = True
+    assert "--fast" in ask(client, SILENCE).json()["error"]["message"]
+
+
+def test_the_docs_example_runs(azure):
+    example = re.search(r"```sh\n(.*?)```", (CHECKOUT / "docs" / "azure.md").read_text("utf-8"), re.S)[1]
+    command = "no_proxy=127.0.0.1; export no_proxy\n" + example.replace("http://127.0.0.1:8000", azure.url)
+    (best,) = json.loads(subprocess.check_output(["sh", "-c", command], cwd=CHECKOUT))["NBest"]
+    assert (best["CompletenessScore"], best["PronScore"] > 70) == (100, True)
+
+
+@pytest.mark.parametrize(
+    "encoded",
+    [
+        base64.b64encode('{"referencetext":"Café ?>~\n", "enablemiscue":true}'.encode("utf-8-sig")),
+        base64.b64encode('{"ReferenceText":"Café ?>~\\n","EnableMiscue":"TRUE"}'.encode("latin-1")),
+        base64.urlsafe_b64encode('{"referenceText":"Café ?>~\\n","EnableMiscue":"True"}'.encode()).rstrip(
+            b"="
+        ),
+    ],
+)
+def test_the_header_is_read_as_apps_encode_it(encoded):
+    grading = read_options({"language": "fr-FR"}, encoded.decode()).grading
+    assert (grading.reference_text, grading.miscue) == ("Café ?>~\n", True)
+    assert not read_options(
+        {"language": "nb-NO"}, header(EnableMiscue="False", Dimension=None)
+    ).grading.miscue
+
+
+@pytest.mark.parametrize("encoded", ['{"ReferenceText": "a"}', "é", "W10=", "a"])
+def test_a_header_that_is_no_json_object_says_so(encoded):
+    with pytest.raises(UsageError, match="base64 of JSON"):
+        read_options({"language": "en"}, encoded)
+
+
+def test_pron_score_weighs_the_lowest_most():
+    assert pron_score([100, 100, 87.8, 100]) == pytest.approx(95.1, abs=0.05)  # Microsoft's own example
+    assert (pron_score([90, 50, 70]), pron_score([90, 50])) == pytest.approx((62, 66))
+
+
+def test_the_defaults_are_accuracy_alone_out_of_five_down_to_phonemes():
+    (best,) = shaped(pronounced_result(prosody=7.0), ReferenceText="...")["NBest"]
+    assert scores_of(best) == {"Accuracy": 3.42}
+    assert best["Words"][0] == {
+        "Word": "we",
+        "Offset": 12_000_000,
+        "Duration": 3_000_000,
+        "Confidence": 0.9,
+        "AccuracyScore": 4.9,
+        "Phonemes": [
+            {"Phoneme": "w", "Offset": 12_000_000, "Duration": 1_500_000, "AccuracyScore": 5.0},
+            {"Phoneme": "iy", "Offset": 13_500_000, "Duration": 1_500_000, "AccuracyScore": 5.0},
+        ],
+    }
+
+
+def test_each_parameter_changes_what_it_names():
+    def best(**parameters):
+        return shaped(pronounced_result(prosody=7.0), **ALL | parameters)["NBest"][0]
+
+    def errors(**parameters):
+        words = best(**parameters)["Words"]
+        return {word["Word"]: word["ErrorType"][:3] for word in words if word["ErrorType"] != "None"}
+
+    def names(at, **parameters):
+        return " ".join(sound["Phoneme"] for sound in best(**parameters)["Words"][at]["Phonemes"])
+
+    read = {"Accuracy": 68.4, "Fluency": 64.2, "Completeness": 90.0}
+    assert scores_of(best()) == read | {"Prosody": 70.0, "Pron": 71.4}
+    assert scores_of(best(EnableProsodyAssessment=False)) == read | {"Pron": 70.2}
+    misread = dict.fromkeys(("think", "has", "three"), "Mis")
+    assert errors() == misread | {"big": "Mis"}
+    assert errors(EnableMiscue=True) == misread | {"big": "Omi", "we": "Ins"}
+    assert best(EnableMiscue=True)["Words"][0]["ErrorType"] == "Insertion"
+    assert "Words" not in best(Granularity="FullText")
+    assert all("Phonemes" not in word for word in best(Granularity="word")["Words"])
+    assert (names(3), names(8)) == ("h ae z", "l ah v l iy")
+    assert (names(5, PhonemeAlphabet="IPA"), names(8, PhonemeAlphabet="ipa")) == ("θ ɹ i", "l ʌ v l i")
+
+
+def test_another_text_than_the_reference_scores_low_and_is_flagged():
+    result = pronounced_result(pronunciation=None, flags=["off_script"])
+    answer = shaped(result | {"reading": result["reading"] | {"off_script": True}}, EnableMiscue=True, **ALL)
+    (best,) = answer["NBest"]
+    assert scores_of(best) == {"Accuracy": 0, "Fluency": 64.2, "Completeness": 0, "Pron": 12.8}
+    assert {(word["ErrorType"], word["Duration"]) for word in best["Words"]} == {("Omission", 0)}
+    assert answer["Fluentia"]["Flags"] == ["off_script"]
+
+
+def test_a_score_that_the_model_lacks_is_left_out():
+    """As in another language than English."""
+    result = pronounced_result(pronunciation=None)
+    for word in result["reading"]["alignment"]:
+        word["status"] = "omitted" if word["heard_index"] is None else word["status"]
+    (best,) = shaped(result, **ALL)["NBest"]
+    assert scores_of(best) == {"Fluency": 64.2, "Completeness": 90.0}
+    assert all("AccuracyScore" not in word for word in best["Words"] if word["Duration"])
+    (best,) = shaped(scored_result(scale=[1, 5], score=4.0, feedback=[]), **ALL)["NBest"]
+    assert scores_of(best) == {"Fluency": 75.0}
+    assert [word["Word"] for word in best["Words"]] == ["we", "cooked", "dinner", "then", "slept"]
