@@ -42,7 +42,7 @@ def voices(split: Path, share: Path) -> Iterator[list[Samples]]:
         files = sorted((share / "asterisk/sounds" / name).glob("*.g722"))
         files = [file for file in files if 6_000 < file.stat().st_size < 70_000]
         for _ in range(count):
-            yield [_g722(files[at]) for at in rng.choice(len(files), SENTENCES_OF_A_NATIVE)]
+            yield [read_g722(files[at]) for at in rng.choice(len(files), SENTENCES_OF_A_NATIVE)]
     texts = [one.text.capitalize() for one in corpus.recordings]
     engines = [["flite", "-voice", name, "-o"] for name, count in FLITE_VOICES.items() for _ in range(count)]
     engines += [["espeak-ng", "-v", name, "-w"] for name in ESPEAK_VOICES]
@@ -73,7 +73,7 @@ def _unpack(group: bytes, folder: str = "") -> Iterator[tuple[str, bytes]]:
             yield name, content
 
 
-def _g722(file: Path) -> Samples:
+def read_g722(file: Path) -> Samples:
     with av.open(file, format="g722") as container:
         frames = [frame.to_ndarray()[0] for frame in container.decode(audio=0)]
     return np.pad(np.concatenate(frames) / np.float32(1 << 15), SAMPLE_RATE // 4)

@@ -67,7 +67,7 @@ def altered_learners(
 ) -> list[Clip | None]:
     def make(index: int) -> Clip | None:
         rng = np.random.default_rng([1 + 2 * with_words, index])
-        samples = _degraded(load_audio(sentences[index].path).samples, sentences, rng)
+        samples = degraded(load_audio(sentences[index].path).samples, sentences, rng)
         return heard(samples) if with_words else _encoded(samples, {})
 
     makers = {one.id: partial(make, at) for at, one in enumerate(sentences)}
@@ -94,7 +94,7 @@ def synthetic(
         if rng.random() < 0.6:
             samples = shift_voice(samples, int(rng.choice([17, 18, 19, 21, 22, 23, 25])) / 20)
         if rng.random() < (0.2 if with_words else 0.45):
-            samples = _degraded(samples, sentences, rng)
+            samples = degraded(samples, sentences, rng)
         if not with_words:
             return _encoded(samples, details)
         return (clip := heard(samples)) and Clip(clip.tensors, clip.details | {"given": details})
@@ -141,7 +141,7 @@ def _load_and_hear(path: Path) -> Clip | None:
     return heard(load_audio(path).samples)
 
 
-def _degraded(samples: Samples, sentences: Sequence[RatedSentence], rng: np.random.Generator) -> Samples:
+def degraded(samples: Samples, sentences: Sequence[RatedSentence], rng: np.random.Generator) -> Samples:
     def other_voice() -> Samples:
         return load_audio(sentences[rng.integers(len(sentences))].path).samples
 
@@ -154,7 +154,7 @@ def _encoded(samples: Samples, details: dict) -> Clip | None:
     sounds = (
         one.samples(activity.samples, activity.speech, activity.gain) for one in plan_segments(activity)
     )
-    layers = np.concatenate([_encoder().encode(sound, layers=LAYERS).layers for sound in sounds])
+    layers = np.concatenate([shared_encoder().encode(sound, layers=LAYERS).layers for sound in sounds])
     return Clip({"layers": layers.astype(np.float16)}, details)
 
 
@@ -170,7 +170,7 @@ def _backend() -> OnnxBackend:
 
 
 @cache
-def _encoder() -> Encodes:
+def shared_encoder() -> Encodes:
     return _backend().encoder(ASR)
 
 

@@ -1,6 +1,7 @@
 """The speech that the phone model learns from: learners with the experts' marks, and synthetic voices."""
 
 import json
+import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from scripts.speechocean import read_split
 Phones = tuple[str, ...]
 
 PIPER_VOICES = {"ljspeech": "en_US/ljspeech/medium", "john": "en_US/john/medium", "cori": "en_GB/cori/high"}
+FLITE_VOICES = ("slt", "rms", "awb", "kal16")
 # By their share of the synthetic speech. Accents that are right, though unlike the lexicon's, are among them.
 VOICES = {
     "ljspeech": 0.19, "john": 0.19, "cori": 0.04,
@@ -167,10 +169,8 @@ def speak(words: list[str], voice: str, rng: Generator) -> Samples:
     """From the spelling, so in the voice's own accent."""
     text, stretch = " ".join(words).capitalize() + ".", rng.uniform(0.85, 1.35)
     if voice in PIPER_VOICES:
-        command = ["espeak-ng", "-q", "--ipa", "-v", _piper(voice)[1]["espeak"]["voice"]]
-        signs = subprocess.run(command, input=text, text=True, check=True, capture_output=True).stdout
-        return _speak_signs(signs.strip() + ".", voice, stretch)
-    if voice.startswith("en"):
+        return speak_signs(in_signs(text, _piper(voice)[1]["espeak"]["voice"]), voice, stretch)
+    if voice not in FLITE_VOICES:
         variant, pace, pitch = rng.choice(_ESPEAK_VARIANTS), round(165 / stretch), rng.integers(25, 75)
         command = ["espeak-ng", "-v", f"{voice}{variant}", "-s", str(pace), "-p", str(pitch), "-w"]
     else:
@@ -179,6 +179,13 @@ def speak(words: list[str], voice: str, rng: Generator) -> Samples:
         file = Path(folder) / "spoken.wav"
         subprocess.run([*command, file], input=text, text=True, check=True)
         return np.pad(load_audio(file).samples, SAMPLE_RATE // 4)
+
+
+def in_signs(text: str, language: str) -> str:
+    """In IPA, as eSpeak NG reads that language."""
+    command = ["espeak-ng", "-q", "--ipa", "-v", language]
+    signs = subprocess.run(command, input=text, text=True, check=True, capture_output=True).stdout
+    return re.sub(r"\([a-z-]+\)", "", signs).strip() + "."  # it names the language of a loan word
 
 
 def speak_phones(words: list[str], phones: list[Phones], voice: str, rng: Generator) -> Samples:
@@ -193,10 +200,10 @@ def speak_phones(words: list[str], phones: list[Phones], voice: str, rng: Genera
                 for phone in of_word
             )
         )
-    return _speak_signs(" ".join(spelt) + ".", voice, rng.uniform(0.9, 1.45))
+    return speak_signs(" ".join(spelt) + ".", voice, rng.uniform(0.9, 1.45))
 
 
-def _speak_signs(signs: str, voice: str, stretch: float) -> Samples:
+def speak_signs(signs: str, voice: str, stretch: float) -> Samples:
     session, config = _piper(voice)
     ids = config["phoneme_id_map"]
     padded = [number for sign in f"^{signs}" if sign in ids for number in (*ids[sign], *ids["_"])] + ids["$"]

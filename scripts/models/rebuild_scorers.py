@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from fluentia import TrainingOptions, read_ratings, train
 from scripts.common import CHECKOUT
 from scripts.models.rebuild_phones import FOLDS_FILE
+from scripts.models.usual_scores import add_usual_scores
 from scripts.speechocean import corpus_source, ratings_file
 
 NOTES = Path(__file__).with_name("scorer_notes.md")
@@ -64,6 +65,7 @@ def main() -> None:
                 progress=True,
             )
         print(name, trained.model.training["validation"])
+    add_usual_scores(folder)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ _RATE_STEP = (RATES[-1] - RATES[0]) / 4
 _LEFT_OUT_PAUSE_S = 3.0
 _SHARE_OF_THE_REST = 0.25  # of such a pause, past those seconds
 _LEAST_SOUND_S = 6  # a few words with gaps between them are no answer of 15 s
-_LEVELS_A_POINT, _MOST_FROM_THE_SCORE = 0.35, 0.5
+_LEVELS_A_POINT, _MOST_FROM_THE_SCORE = 0.25, 0.4
 _PACES = ("very slow", "slow", "at a moderate pace", "fairly quick", "quick")
 
 
@@ -75,19 +75,18 @@ def leading_rate(timeline: Timeline) -> float:
 
 def find_level(timeline: Timeline, score: float, usual_scores: Sequence[tuple[float, float]]) -> Level:
     """`usual_scores` has points of (rate, the network's usual `score`). With none, the rate alone decides."""
-    rate, pauses = leading_rate(timeline), counted_pauses(timeline)
+    rate = leading_rate(timeline)
     place = by_rate = _place_of(rate)
     if usual_scores:
         rates, scores = np.transpose(usual_scores)
         surprise = _LEVELS_A_POINT * (score - float(np.interp(rate, rates, scores)))
         place += _MOST_FROM_THE_SCORE * math.tanh(surprise / _MOST_FROM_THE_SCORE)
     value, (low, high) = _on_scale(place), _likely_levels(rate + (place - by_rate) * _RATE_STEP)
-    per_min = 60 * len(pauses) / timeline.duration_s
-    percent = 100 * sum(pause.duration_s for pause in pauses) / timeline.duration_s
+    per_min, percent = _pause_measures(timeline)
     study_rate = pruned_syllable_count(timeline) / answer_s(timeline)
     return Level(
         value,
-        f"{_PACES[min(max(round(by_rate), 1), 5) - 1]}, with {_pausing(timeline, per_min, percent)}",
+        f"{_PACES[min(max(round(by_rate), 1), 5) - 1]}, with {describe_pauses(timeline)}",
         (min(low, value), max(high, value)),
         (
             NormedMeasure("speech_rate", "syllables a second", round(study_rate, 2), RATES),
@@ -120,7 +119,14 @@ def _likely_levels(rate: float) -> tuple[float, float]:
     return low, high
 
 
-def _pausing(timeline: Timeline, per_min: float, percent: float) -> str:
+def _pause_measures(timeline: Timeline) -> tuple[float, float]:
+    """The study's two: pauses a minute, and their percentage of the time."""
+    lengths_s = [pause.duration_s for pause in counted_pauses(timeline)]
+    return 60 * len(lengths_s) / timeline.duration_s, 100 * sum(lengths_s) / timeline.duration_s
+
+
+def describe_pauses(timeline: Timeline) -> str:
+    per_min, percent = _pause_measures(timeline)
     if per_min >= PAUSES_PER_MIN[1]:
         return "many long pauses"
     if percent >= PAUSE_PERCENTS[1]:

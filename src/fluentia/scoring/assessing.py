@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from fluentia.acoustic.activity import PAUSE_S
 from fluentia.features.feedback import Coach
-from fluentia.features.level import Level, find_level, is_long_answer
+from fluentia.features.level import describe_pauses, find_level, is_long_answer
 from fluentia.features.measures import CLAUSE_MEASURES, measure
 from fluentia.features.pause_threshold import with_min_pause
 from fluentia.features.repairs import find_repairs
@@ -57,6 +57,13 @@ def scored(
     analysis, judged = _learner(model, recording.selection, analyses, prompt, corrections)
     reading = judged.reading if judged else None
     timeline, tiers = analysis.timeline, corrections.tiers if corrections else ()
+    # Whoever reads the prompt, or has words that a person typed, speaks the language.
+    if (reason := analysis.language.reason) and (not reading or reading.off_script) and "words" not in tiers:
+        others = ". There are several voices: if this is not the learner's, choose another with --speaker"
+        reason += others if analysis.voices[1:] else ""
+        return replace(
+            blank, status="unscorable", reason=reason, flags=("wrong_language",), voices=analysis.voices
+        )
     if not corrections:
         timeline = replace(
             timeline, repairs=find_repairs(timeline, reading, judged.retries if judged else ())
@@ -78,7 +85,7 @@ def scored(
         listened_s=min(recording.task.to_s or recording.audio_s, recording.audio_s)
         - (recording.task.from_s or 0),
         min_speech_s=recording.selection.min_speech or 0,
-        other_language=analysis.other_language,
+        other_language=analysis.language.parts,
     )
     flags = flags_for(timeline, conditions, reading)
     # What was learnt from one language's speakers says nothing of another's.
@@ -87,13 +94,8 @@ def scored(
         model, analysis, judged if own_language else None, widening=interval_widening(timeline, conditions)
     )
     is_attempt, level = not is_flagged(flags), None
-    if (
-        is_attempt
-        and prompt is None
-        and timeline.language == "en"
-        and timeline.transcribed
-        and is_long_answer(timeline)
-    ):
+    is_free_answer = is_attempt and prompt is None and is_long_answer(timeline)
+    if is_free_answer and timeline.language == "en" and timeline.transcribed:
         level = find_level(timeline, scores.head_score, model.usual_scores)
     coach = None
     if is_attempt and own_language and model.fluent_ranges:
@@ -111,13 +113,18 @@ def scored(
     if tiers:
         warnings.append(f"The measures are from annotations: a TextGrid with corrected {', '.join(tiers)}.")
     score = scores.outputs[MAIN_OUTPUT]
-    has_band = not few_words and not (model.judges_attempts and "repeated_content" in flags)
+    meaning = next((meaning for lowest, meaning in model.rubric if score >= lowest), None)
+    if few_words or (model.judges_attempts and "repeated_content" in flags):
+        meaning = None
+    elif is_free_answer and model.usual_scores and not model.calibration:
+        # The shipped models' bands describe the pauses of one read sentence, and are untrue of a free answer.
+        meaning = level.meaning if level else describe_pauses(timeline)
     return replace(
         blank,
         status="scored",
         score=score,
         interval=scores.interval,
-        meaning=_meaning(model, score, level) if has_band else None,
+        meaning=meaning,
         outputs=scores.outputs,
         prosody=scores.outputs.get("prosody"),
         features={name: round(value, 3) for name, value in _features(analysis, listed).items()},
@@ -171,10 +178,3 @@ def _features(analysis: Analysis, timeline: Timeline) -> dict[str, float]:
     features = {name: value for name, value in analysis.features.items() if name not in CLAUSE_MEASURES}
     measured = {name: value for name, value in measure(timeline).items() if name != "recogniser_confidence"}
     return features | measured | study_measures(timeline)
-
-
-def _meaning(model: Model, score: float, level: Level | None) -> str | None:
-    """The shipped models' bands describe the pauses of one read sentence, and are untrue of a free answer."""
-    if level and model.usual_scores and not model.calibration:
-        return level.meaning
-    return next((meaning for lowest, meaning in model.rubric if score >= lowest), None)

@@ -1,7 +1,7 @@
 """Running a model's extractors on a recording. Scoring and training both go through here."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,14 @@ from fluentia.core.threads import map_on_cores
 from fluentia.errors import AudioError
 from fluentia.features.timeline import Span, Timeline
 from fluentia.scoring.extractors import FrontEndSettings, Task
-from fluentia.scoring.extractors.definition import RESOURCES, Extractor, NoSpeechError, Resegment
+from fluentia.scoring.extractors.definition import (
+    RESOURCES,
+    Extractor,
+    NoSpeechError,
+    Resegment,
+    WrongLanguageError,
+)
+from fluentia.scoring.extractors.language import LanguageCheck
 from fluentia.scoring.extractors.timeline import recording_clock
 from fluentia.scoring.heads import SpeechDomain, segment_weights
 from fluentia.scoring.recognisers import other_recogniser
@@ -46,7 +53,7 @@ class Analysis:
     asr: str | None = None  # the recogniser that wrote the timeline's words
     silent_asr: str | None = None  # the one that was asked to, and found none
     sounds: Posteriorgram | None = None  # of English, from a model that has phones
-    other_language: tuple[Span, ...] = ()  # the parts that may be in another, where most is not
+    language: LanguageCheck = field(default_factory=LanguageCheck)
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ class FrontEnd:
             "phone_folder": phone_folder,
         }
         results = [*self._summaries, *self._added_features, *{"phones"} & settings.extractors.keys()]
-        needed = list(self._needed([*_ALWAYS_NEEDED, *results]))
+        needed = list(self._needed([*_ALWAYS_NEEDED, *results, "language_check"]))
         for one in needed:
             if one.scope == "scorer":
                 self._given[one.gives] = one.run(**{need: self._given[need] for need in one.needs})
@@ -93,7 +100,7 @@ class FrontEnd:
         # Only what is asked for from outside a segment outlives it.
         asked = [need for one in needed if one.scope == "recording" for need in one.needs]
         per_segment = {"segment", *(one.gives for one in needed if one.scope == "segment")}
-        self._kept_for_words = [name for name in asked if name in per_segment]
+        self._kept_for_words = [name for name in self._needs["timeline"] if name in per_segment]
         self._kept = [name for name in (*asked, *results) if name in per_segment]
         self._own_asr = recogniser_for(language, settings.asr) if "words" in settings.extractors else None
         self._other_asr = other_recogniser(asr, settings.asr, language)
@@ -122,15 +129,18 @@ class FrontEnd:
         for number in candidates(voices, task.speaker):
             try:
                 analysis = self._analyse(recording | {"voice": number if several else None})
+            except WrongLanguageError as error:
+                reasons.append(NoSpeech(str(error), ("wrong_language",)))
+                continue
             except NoSpeechError as error:
-                reasons.append(f"no speech: {error}")
+                reasons.append(NoSpeech(f"no speech: {error}"))
                 voices = tuple(voice for voice in voices if voice.voice != number)  # it was some other sound
                 continue
             analyses.append((number, analysis))
             if not every_voice:
                 break
         if not analyses:
-            return NoSpeech(reasons[0] if reasons else too_few(voices, task.speaker))
+            return reasons[0] if reasons else NoSpeech(too_few(voices, task.speaker))
         return [
             replace(one, voices=marked(voices, number), may_hide_a_voice=doubtful) for number, one in analyses
         ]
@@ -155,7 +165,15 @@ class FrontEnd:
         self._prepare_segments(recording)
         before_words = dict(recording)
         self._run_segments(recording, self._kept)
-        timeline, measures = (self._result(name, recording) for name in ("timeline", "measures"))
+        language = (
+            self._result("language_check", recording) if "language_check" in self._needs else LanguageCheck()
+        )
+        try:
+            timeline, measures = (self._result(name, recording) for name in ("timeline", "measures"))
+        except NoSpeechError:
+            if language.is_named:
+                raise WrongLanguageError(language.reason) from None
+            raise
         segments = []
         for (index, part), features in zip(timeline.by_segment.items(), measures.by_segment, strict=True):
             for name in self._added_features:
@@ -180,6 +198,7 @@ class FrontEnd:
             timeline.other_sound_s,
             asr=self._own_asr,
             sounds=Posteriorgram.joined(sounds) if sounds and None not in sounds else None,
+            language=language,
         )
         return self._reworded(own, before_words) if self._other_asr else own
 

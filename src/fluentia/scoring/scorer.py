@@ -31,7 +31,7 @@ from fluentia.text.languages import language_code
 from fluentia.text.reading import check_prompt
 
 # A head can do without these: they say where to listen, or add measures that then count as average.
-_OPTIONAL = {"detection", "voices", "language_check", *PHONE_EXTRACTORS}
+_OPTIONAL = {"detection", "voices", "foreign_odds", "language_check", *PHONE_EXTRACTORS}
 
 
 class Scorer:

@@ -13,6 +13,25 @@ _CODES = """
 LANGUAGES = frozenset(_CODES.split())
 WRITTEN_WITHOUT_SPACES = frozenset({"ja", "km", "lo", "my", "th", "yue", "zh"})
 
+# Those that Whisper tells from the rest well enough for a verdict, with their names.
+IDENTIFIED = {
+    "ar": "Arabic", "bg": "Bulgarian", "bn": "Bengali", "ca": "Catalan", "cs": "Czech", "da": "Danish",
+    "de": "German", "el": "Greek", "en": "English", "es": "Spanish", "fa": "Persian", "fi": "Finnish",
+    "fr": "French", "he": "Hebrew", "hi": "Hindi", "hr": "Croatian", "hu": "Hungarian", "id": "Indonesian",
+    "it": "Italian", "ja": "Japanese", "ko": "Korean", "lt": "Lithuanian", "ms": "Malay", "nl": "Dutch",
+    "no": "Norwegian", "pl": "Polish", "pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "sk": "Slovak",
+    "sv": "Swedish", "ta": "Tamil", "th": "Thai", "tl": "Tagalog", "tr": "Turkish", "uk": "Ukrainian",
+    "ur": "Urdu", "vi": "Vietnamese", "zh": "Chinese",
+}  # fmt: skip
+# So alike that Whisper's choice among them says nothing against a learner.
+NEIGHBOURS = (
+    {"da", "no", "sv"},
+    {"bg", "cs", "hr", "pl", "ru", "sk", "uk"},
+    {"ca", "es", "pt"},
+    {"hi", "ur"},
+    {"id", "ms"},
+)
+
 # Only spellings that are not also words of the language: "um" is one in German and in Portuguese.
 _FILLERS = {
     "en": ("uh", "um", "uhm", "umm", "er", "erm"),

@@ -9,7 +9,7 @@ from fluentia.text.numerals import is_number_word
 LONGEST_REPEAT_WORDS = 3
 
 _REACH_LETTERS = 400  # half a minute of speech
-_COPY_COST = 5  # letters
+_COPY_COST = 8  # letters
 
 
 def find_repetitions(words: Sequence[str], language: str = "en") -> list[range]:

@@ -79,6 +79,7 @@ class ExampleCache:
         progress: bool = False,
         phone_models: Mapping[str, StrPath] | None = None,
     ) -> None:
+        settings = settings.without(("foreign_odds", "language_check"))  # raters have heard these recordings
         self._settings = replace(
             settings,
             extractors={**settings.extractors, **settings.swapped(summary="coarse_summary").extractors},

@@ -38,6 +38,8 @@ DEFAULT_EXTRACTORS = {
     "words": 2,
     "timeline": 2,
     "measures": 1,
+    "foreign_odds": 1,
+    "language_check": 1,
 }
 WITH_PHONES = {"words": 3, "phones": 1, "phone_measures": 1}
 _SUMMARY_LAYERS = 4

@@ -1,7 +1,7 @@
 """Whisper's decoder: greedy tokens, each with its probability and its attention over the audio."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,7 +12,7 @@ from fluentia.acoustic.whisper.encoder import STEP_S, Encoding, read_config
 from fluentia.audio import Floats
 from fluentia.core.onnx_session import Session, Tensors
 from fluentia.errors import ModelError, UsageError
-from fluentia.text.languages import filler_words
+from fluentia.text.languages import LANGUAGES, filler_words
 
 # Whisper's training captions name sounds as "(music)", "[beep]", "*cough*" or "♪".
 _CAPTION_MARKS = ("(", "[", "*", "♪", "♪♪", "♫", "¶", "¶¶")
@@ -32,6 +32,17 @@ class Vocabulary:
         self.banned[(config.get("suppress_tokens") or []) + captions] = True
         self.fillers = self._single_tokens(filler_words(language))
         self.prefix = self._prefix(bool(config.get("is_multilingual")))
+        tokens = {code: self.tokenizer.token_to_id(f"<|{code}|>") for code in sorted(LANGUAGES)}
+        self._languages = {
+            code: token for code, token in tokens.items() if token and config.get("is_multilingual")
+        }
+
+    def languages(self, first_logits: Floats) -> dict[str, float]:
+        """The probability of each, from the logits after the first token. An English-only model has none."""
+        if not self._languages:
+            return {}
+        shares = np.exp(_log_softmax(first_logits[list(self._languages.values())]))
+        return dict(zip(self._languages, shares.tolist(), strict=True))
 
     def budget(self, steps: int) -> int:
         """More tokens than this, for so much audio, are a loop."""
@@ -70,6 +81,7 @@ class Decoding:
     filler_probabilities: Floats  # of an "uh" or "um" in place of each token, and of the end
     non_speech: float  # the probability that Whisper would give no text, or a sound's caption
     finished: bool  # False if the tokens ran out, which means a loop
+    languages: Mapping[str, float] = field(default_factory=dict)
 
     def first(self, count: int) -> "Decoding":
         return replace(
@@ -100,6 +112,7 @@ class Decoder:
         no_speech = np.exp(_log_softmax(logits[0])[vocabulary.no_speech])
         caption = np.exp(_log_softmax(logits[-1])[vocabulary.wordless]).sum()
         non_speech = float(no_speech + (1 - no_speech) * caption)
+        languages = vocabulary.languages(logits[0])
         tokens: list[int] = []
         log_probabilities, filler_probabilities, rows = [], [], []
         while True:
@@ -119,6 +132,7 @@ class Decoder:
             np.array(filler_probabilities),
             non_speech,
             finished=token == vocabulary.end,
+            languages=languages,
         )
 
     def _start(self, encoding: Encoding) -> Tensors:

@@ -1,7 +1,7 @@
 """Words and fillers, placed on the speech of one segment."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -48,6 +48,7 @@ class Transcription:
     has_words: bool
     skipped_s: float = 0  # the longest run of speech that no token was taken from
     fragments: list[tuple[int, int]] = field(default_factory=list)  # the starts of words that were broken off
+    languages: Mapping[str, float] = field(default_factory=dict)  # from a multilingual Whisper
 
 
 @dataclass
@@ -62,6 +63,14 @@ class Recogniser:
         self._decoder = decoder
         self._language = decoder.vocabulary.language
 
+    def decode(self, encoding: Encoding, budget: int | None = None) -> Decoding:
+        """By default, as many tokens as so much audio can hold."""
+        most = self._decoder.vocabulary.budget(encoding.steps)
+        return self._decoder.decode(encoding, most if budget is None else budget)
+
+    def text_of(self, decoding: Decoding) -> str:
+        return str(self._decoder.vocabulary.tokenizer.decode(decoding.tokens))
+
     def detect_words(
         self, encoding: Encoding, speech: Mask, held: Mask, *, known_speech: bool
     ) -> Transcription:
@@ -73,14 +82,13 @@ class Recogniser:
     def non_speech(self, encoding: Encoding) -> float:
         """The probability that one short sound holds no word. Whisper often spells out a laugh."""
         decoding = self._decoder.decode(encoding, _TOKENS_OF_A_LAUGH)
-        text = self._decoder.vocabulary.tokenizer.decode(decoding.tokens)
-        return 1.0 if is_laughter(text) else decoding.non_speech
+        return 1.0 if is_laughter(self.text_of(decoding)) else decoding.non_speech
 
     def transcribe(
         self, encoding: Encoding, speech: Mask, held: Mask, *, whole_numbers: bool = False
     ) -> Transcription:
         """`speech` and `held` (vowels) mark the frames that were encoded."""
-        decoding = self._decoder.decode(encoding, self._decoder.vocabulary.budget(encoding.steps))
+        decoding = self.decode(encoding)
         if decoding.non_speech > NON_SPEECH_LIMIT:
             return Transcription([], [], 0, decoding.non_speech, looped=False, has_words=False)
         if not decoding.finished:
@@ -107,6 +115,7 @@ class Recogniser:
             looped=not decoding.finished,
             has_words=bool(words),
             skipped_s=_longest_skip(decoding, speech & ~fillers) * FRAME_S,
+            languages=decoding.languages,
         )
 
     def _group(self, tokens: list[int]) -> Iterator[_WrittenWord]:

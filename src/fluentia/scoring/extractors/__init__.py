@@ -4,7 +4,7 @@ A model folder lists the ones that it was trained on. So never change what a rel
 version beside it. docs/contributing.md shows how.
 """
 
-from fluentia.scoring.extractors import phones, speech, timeline, whisper  # noqa: F401 (importing lists them)
+from fluentia.scoring.extractors import language, phones, speech, timeline, whisper  # noqa: F401 (importing lists them)
 from fluentia.scoring.extractors.definition import EXTRACTORS as EXTRACTORS
 from fluentia.scoring.extractors.definition import FrontEndSettings as FrontEndSettings
 from fluentia.scoring.extractors.definition import Task as Task

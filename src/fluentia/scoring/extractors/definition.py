@@ -124,6 +124,10 @@ class NoSpeechError(Exception):
     """Raised by an extractor: the recording is unscorable, for this reason."""
 
 
+class WrongLanguageError(NoSpeechError):
+    """There are no words of the task's language, because the speech is in another."""
+
+
 class Resegment(Exception):
     """Raised by a segment's extractor: start again on these parts of it."""
 

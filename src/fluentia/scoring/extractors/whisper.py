@@ -84,13 +84,13 @@ def encode_lower_layers(
 
 @extractor("summary", 1, scope="segment", is_summary=True)
 def summarise(frames: Frames) -> Floats:
-    return _pooled(frames.spoken)
+    return pooled(frames.spoken)
 
 
 @extractor("coarse_summary", 1, scope="segment", is_summary=True)
 def summarise_coarsely(frames: Frames, encoders: Encoders, settings: FrontEndSettings) -> Floats:
     """The layers above the first run on few steps, which is quick and gives no words."""
-    return _pooled(encoders.for_model.encode_coarsely(frames.spoken[:, 0], settings.layers))
+    return pooled(encoders.for_model.encode_coarsely(frames.spoken[:, 0], settings.layers))
 
 
 @extractor("words", 1, scope="segment")
@@ -175,7 +175,7 @@ def _encode(segment: Segment, activity: Activity, encoders: Encoders, layers: tu
     return Frames(samples, speech, encoding, own.layers)
 
 
-def _pooled(layers: Floats) -> Floats:
+def pooled(layers: Floats) -> Floats:
     """Each layer's mean and spread over the speech. Steps are standardised first, because a few are huge."""
     standard = (layers - layers.mean(axis=-1, keepdims=True)) / layers.std(axis=-1, keepdims=True)
     return np.concatenate([standard.mean(axis=0).ravel(), standard.std(axis=0).ravel()])

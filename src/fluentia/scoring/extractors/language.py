@@ -1,0 +1,198 @@
+"""Is the speech in the task's language? docs/attempts.md gives the method.
+
+A false accusation is worse than a miss, so short speech needs much more evidence than long.
+"""
+
+import logging
+import re
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fluentia.acoustic import english_probe
+from fluentia.acoustic.activity.energy import Activity
+from fluentia.acoustic.activity.segments import Segment
+from fluentia.acoustic.whisper.backends import Backend
+from fluentia.acoustic.whisper.decoder import Decodes, Decoding
+from fluentia.acoustic.whisper.encoder import FRAMES_PER_STEP, Encodes
+from fluentia.acoustic.whisper.recogniser import NON_SPEECH_LIMIT, Recogniser, Transcription
+from fluentia.audio import FRAME_S, Floats, Samples
+from fluentia.errors import ModelError
+from fluentia.features.timeline import Span
+from fluentia.scoring.extractors.definition import FrontEndSettings, Task, extractor, resource
+from fluentia.scoring.extractors.timeline import recording_clock
+from fluentia.scoring.extractors.whisper import Encoders, pooled
+from fluentia.text.languages import IDENTIFIED, NEIGHBOURS
+from fluentia.text.lexicon import pronunciations
+
+logger = logging.getLogger(__name__)
+
+_DOUBT = -1.5  # the probe's log odds, past which a segment is examined: 2% of learners' sentences
+_MOST_OF_THE_SPEECH = 0.6
+_MOST_EXAMINED = 3  # segments
+_ENOUGH, _ENOUGH_FOR_A_PART = 2.2, 5.0  # evidence
+_ENOUGH_ELSEWHERE = 5.0  # in another language than English: Whisper's log odds alone
+_SHORTNESS = 10  # so much more for one second of speech, and a quarter of it for two
+_MOST_ODDS, _USUAL_ODDS = 6.0, 0.5  # of Whisper's, for a doubtful segment
+_SURE = 0.7  # Whisper's probability of a language that is named
+
+
+@dataclass(frozen=True)
+class LanguageCheck:
+    reason: str | None = None  # if most of the speech is not in the task's language
+    is_named: bool = False
+    parts: tuple[Span, ...] = ()  # that are not, if most is
+
+
+class Identifier:
+    """Multilingual Whisper, for an English task. Few recordings need it, so it loads at the first."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._loading = backend, threading.Lock()
+        self._tried = False
+        self._model: tuple[Encodes, Decodes] | None = None
+
+    def listen(self, samples: Samples) -> Decoding | None:
+        with self._loading:
+            if not self._tried:
+                self._tried, name = True, english_probe.ASR.removesuffix(".en")
+                try:
+                    self._model = self._backend.encoder(name), self._backend.decoder(name, "en")
+                except ModelError as error:
+                    logger.warning("warning: other languages are found less surely, and not named: %s", error)
+        return self._model[1].decode(self._model[0].encode(samples), 0) if self._model else None
+
+
+@resource
+def identifier(backend: Backend) -> Identifier:
+    return Identifier(backend)
+
+
+@extractor("foreign_odds", 1, scope="segment")
+def probe_summary(head_summary: Floats, settings: FrontEndSettings, task: Task) -> float | None:
+    """None where the probe does not apply."""
+    layers = settings.layers or (english_probe.LAYERS if "phones" in settings.extractors else ())
+    if (task.language, settings.asr, layers) != ("en", english_probe.ASR, english_probe.LAYERS):
+        return None
+    kind = settings.summary
+    return english_probe.foreign_odds(head_summary, kind) if kind in english_probe.SUMMARIES else None
+
+
+@extractor("language_check", 1)
+def check_language(
+    segment: list[Segment],
+    foreign_odds: list[float | None],
+    words: list[Transcription],
+    activity: Activity,
+    encoders: Encoders,
+    recogniser: Recogniser,
+    identifier: Identifier,
+    task: Task,
+) -> LanguageCheck:
+    speech_s = np.array([np.count_nonzero(one.pick(activity.speech)) * FRAME_S for one in segment])
+
+    def samples_of(at: int) -> Samples:
+        return segment[at].samples(activity.samples, activity.speech, activity.gain)
+
+    if task.language != "en":
+
+        def identify(at: int) -> Mapping[str, float]:
+            return (
+                words[at].languages
+                or recogniser.decode(encoders.for_words.encode(samples_of(at)), 0).languages
+            )
+
+        return _check_elsewhere(task.language, speech_s * [one.has_words for one in words], identify)
+
+    def examine(at: int) -> tuple[float, Mapping[str, float]]:
+        samples = samples_of(at)
+        encoding = encoders.for_words.encode(samples, layers=english_probe.LAYERS)
+        spoken = segment[at].pick(activity.speech)[::FRAMES_PER_STEP][: encoding.steps]
+        odds = english_probe.foreign_odds(pooled(encoding.layers[spoken]), "summary")
+        decoding, other = recogniser.decode(encoding), identifier.listen(samples)
+        languages = other.languages if other and other.non_speech < NON_SPEECH_LIMIT else {}
+        # Whisper writes no words for some foreign speech, but also for music and laughter.
+        if not words[at].has_words and _named([languages], "en") is None:
+            return 0.0, {}
+        return _evidence(odds, decoding, recogniser.text_of(decoding), languages), languages
+
+    doubts = np.array([_DOUBT if odds is None else odds for odds in foreign_odds])
+    doubtful = np.flatnonzero(doubts > _DOUBT)
+    if speech_s[doubtful].sum() >= _MOST_OF_THE_SPEECH * speech_s.sum():
+        chosen = _spread(doubtful, speech_s)
+        evidence, heard = zip(*map(examine, chosen), strict=True)
+        if np.average(evidence, weights=speech_s[chosen]) > _needed(_ENOUGH, speech_s[doubtful].sum()):
+            return _verdict("en", _named(heard, "en"))
+    at_time, parts = recording_clock(activity, task), []
+    for at in np.argsort(-doubts)[: _MOST_EXAMINED * (len(segment) > 1)].tolist():
+        needed = _needed(_ENOUGH_FOR_A_PART, speech_s[at])
+        if words[at].has_words and doubts[at] > needed - _ENOUGH_FOR_A_PART and examine(at)[0] > needed:
+            parts.append(Span(at_time(segment[at].start), at_time(segment[at].end)))
+    return LanguageCheck(parts=tuple(sorted(parts, key=lambda part: part.start_s)))
+
+
+def _evidence(odds: float, decoding: Decoding, text: str, languages: Mapping[str, float]) -> float:
+    """The probe's log odds, with Whisper's language, and with how well English words account for the sound.
+
+    The weights are after a logistic regression on doubtful clips of training speakers and other voices.
+    """
+    confidence = float(np.exp(decoding.log_probabilities).mean())
+    confidence = confidence if decoding.finished else min(confidence, 0.4)  # it is sure of its own loop
+    against = min(_odds_against("en", languages), _MOST_ODDS) if languages else _USUAL_ODDS
+    return odds + 0.6 * against + 5 * (0.5 - confidence) + 4 * _made_up_share(text)
+
+
+def _made_up_share(text: str) -> float:
+    """Of the letters, those in words that no dictionary has. A name or two in a short sentence count little."""
+    written = re.findall("[a-z']+", text.lower())
+    return sum(len(word) for word in written if not pronunciations(word)) / (sum(map(len, written)) + 20)
+
+
+def _check_elsewhere(
+    language: str, speech_s: Floats, identify: Callable[[int], Mapping[str, float]]
+) -> LanguageCheck:
+    """Only for a language that Whisper knows well, and only if it is sure of another."""
+    if language not in IDENTIFIED or not speech_s.any():
+        return LanguageCheck()
+    chosen = _spread(np.flatnonzero(speech_s), speech_s)
+    heard = list(map(identify, chosen))
+    needed = _needed(_ENOUGH_ELSEWHERE, speech_s.sum())
+    if not all(heard) or not (other := _named(heard, language)):
+        return LanguageCheck()
+    odds = np.average([_odds_against(language, one) for one in heard], weights=speech_s[chosen])
+    if odds > needed and not any({language, other} <= near for near in NEIGHBOURS):
+        return _verdict(language, other)
+    return LanguageCheck()
+
+
+def _spread(indexes: Sequence[int] | np.ndarray, speech_s: Floats) -> list[int]:
+    """The longest segment of each part of the answer."""
+    parts = np.array_split(np.asarray(indexes), min(len(indexes), _MOST_EXAMINED))
+    return [int(part[speech_s[part].argmax()]) for part in parts]
+
+
+def _needed(enough: float, speech_s: float) -> float:
+    return enough + _SHORTNESS / max(speech_s, 0.1) ** 2
+
+
+def _odds_against(language: str, languages: Mapping[str, float]) -> float:
+    return float(np.log(max(languages.values()) / max(languages[language], 1e-12)))
+
+
+def _named(heard: Sequence[Mapping[str, float]], language: str) -> str | None:
+    shares = {code: np.mean([one.get(code, 0) for one in heard]) for code in IDENTIFIED if code != language}
+    return next((code for code, share in shares.items() if share >= _SURE), None)
+
+
+def _verdict(language: str, other: str | None) -> LanguageCheck:
+    if other is None:
+        return LanguageCheck(
+            f"the speech does not sound like {IDENTIFIED[language]}. It may be another language, or nonsense"
+        )
+    return LanguageCheck(
+        f"the speech sounds like {IDENTIFIED[other]}, not {IDENTIFIED[language]}. "
+        f"If the task is in {IDENTIFIED[other]}, give --language {other}",
+        is_named=True,
+    )
