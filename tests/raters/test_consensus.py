@@ -203,11 +203,12 @@ def test_disagreement_and_lone_ratings_have_the_largest_errors():
     ),
     st.sampled_from(METHODS),
 )
-def test_scores_are_finite_and_within_the_ratings_for_any_panel(matrix, method):
+def test_scores_and_errors_are_finite_and_within_the_ratings_for_any_panel(matrix, method):
     matrix[0, 0] = 1
     with np.errstate(divide="raise", invalid="raise", over="raise"):
-        scores = consensus(Ratings.from_matrix(matrix), method=method, max_epochs=30).scores
-    assert np.nanmin(matrix) <= scores.min() <= scores.max() <= np.nanmax(matrix)
+        result = consensus(Ratings.from_matrix(matrix), method=method, max_epochs=30)
+    assert np.nanmin(matrix) <= result.scores.min() <= result.scores.max() <= np.nanmax(matrix)
+    assert (result.standard_errors < 12).all() or np.sum(~np.isnan(matrix), axis=1).max() == 1
 
 
 @pytest.mark.parametrize("method", METHODS)

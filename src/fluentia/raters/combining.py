@@ -1,6 +1,7 @@
 """One score a recording from a panel's ratings."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,6 +12,7 @@ from fluentia.raters.factorization import factorize
 from fluentia.raters.monotone import fit_monotone
 from fluentia.raters.panel import Fit, linked_groups, mean_by, panel_mean, panel_median, panel_vote
 from fluentia.raters.ratings import Floats, Indexes, Ratings
+from fluentia.raters.uncertainty import standard_errors
 
 METHODS = ("monotone", "factorize", "mean", "median", "vote")
 CASES = ("I", "II", "III")
@@ -21,15 +23,15 @@ DEFAULT_MAX_EPOCHS = 500
 
 _SHARED_RECORDINGS_FOR_CURVES = 30
 _AVERAGES = {"mean": panel_mean, "median": panel_median, "vote": panel_vote}
-# A recording's own disagreement is blended with this many ratings' worth of the panel's.
-_PANEL_NOISE_WEIGHT = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Consensus:
     """Scores on the average rater's scale, in the order of `ids`; rater parameters in the order of `raters`.
 
-    `standard_errors` grow with disagreement and shrink with ratings; they are NaN if no recording has two.
+    `standard_errors` weigh each recording's raters by their `precisions`, which are 1 / the variance of one
+    rating as a measure of the true score. The errors are NaN if no recording has two ratings, and the
+    precisions None if too few have. `settings` has the options that shaped the scores.
     `weights` is the factorisation's w. `curves` (raters × `monotone.ABILITIES`) and `noise` are the
     monotone model's. `offsets` is how far above the consensus the method expects each rater to score.
     `levels` has the CEFR level nearest to each score, and is empty if the ratings are plain numbers.
@@ -49,6 +51,8 @@ class Consensus:
     warnings: tuple[str, ...]
     _fit: Fit = field(repr=False)
     levels: tuple[str, ...] = field(default=(), repr=False)
+    precisions: Floats | None = field(default=None, repr=False)
+    settings: Mapping[str, str | float] = field(default_factory=dict, repr=False)
 
     def predict(self, id_index: Indexes, rater_index: Indexes) -> Floats:
         """The score that each rater is expected to give each recording, whether or not they rated it."""
@@ -74,13 +78,20 @@ def consensus(
     """
     _check_options(method, case, gamma, shrinkage, seed, max_epochs)
     counts = ratings.sum_by_id()
-    warnings = _group_warnings(ratings)
+    groups = linked_groups(ratings)
+    warnings = _group_warnings(ratings, groups[1])
     if method == "monotone" and 0 < (shared := int(np.sum(counts > 1))) < _SHARED_RECORDINGS_FOR_CURVES:
         method = "factorize"
         warnings.append(
             f"used the method factorize: the monotone model needs {_SHARED_RECORDINGS_FOR_CURVES} recordings "
             f"with two or more ratings, and there are {shared}."
         )
+    gamma = 0.0 if case == "I" else DEFAULT_GAMMA if gamma is None else gamma
+    settings: dict[str, str | float] = {"method": method}
+    if method == "factorize":
+        settings |= {"case": case or "III", "gamma": gamma, "seed": seed}
+    if method not in _AVERAGES:
+        settings |= {"shrinkage": shrinkage, "max_epochs": max_epochs}
     if method in _AVERAGES or counts.max() == 1 or np.ptp(ratings.scores) == 0:
         plain = _AVERAGES.get(method, panel_mean)(ratings)  # with nothing to compare, raters count as equal
         weights = np.ones(len(ratings.raters)) if method == "factorize" else None
@@ -88,7 +99,7 @@ def consensus(
     elif method == "factorize":
         fit = factorize(
             ratings,
-            gamma=0.0 if case == "I" else DEFAULT_GAMMA if gamma is None else gamma,
+            gamma=gamma,
             learn_weights=case in (None, "III"),
             shrinkage=shrinkage,
             seed=seed,
@@ -103,11 +114,12 @@ def consensus(
         warnings.append(
             f"the {method} fit had not converged after {counted(max_epochs, 'epoch')}; raise --max-epochs."
         )
+    errors, precisions = standard_errors(ratings, scores, groups)
     return Consensus(
         method=method,
         ids=ratings.ids,
         scores=scores,
-        standard_errors=_standard_errors(ratings, ratings.scores - expected),
+        standard_errors=errors,
         raters=ratings.raters,
         offsets=mean_by(ratings.rater_index, expected - fit.scores[ratings.id_index]),
         weights=fit.weights,
@@ -118,6 +130,8 @@ def consensus(
         warnings=tuple(warnings),
         _fit=fit,
         levels=tuple(level for score in scores.tolist() if (level := ratings.level(score))),
+        precisions=precisions,
+        settings=settings,
     )
 
 
@@ -142,20 +156,7 @@ def _check_options(
             raise UsageError(f"{name} must be a number of at least {least}, but got {value}.")
 
 
-def _standard_errors(ratings: Ratings, residuals: Floats) -> Floats:
-    counts = ratings.sum_by_id()
-    if counts.max() == 1:
-        return np.full(len(counts), np.nan)
-    squares = ratings.sum_by_id((residuals - mean_by(ratings.id_index, residuals)[ratings.id_index]) ** 2)
-    pooled = squares.sum() / (counts - 1).sum()
-    errors: Floats = np.sqrt(
-        (squares + _PANEL_NOISE_WEIGHT * pooled) / (counts - 1 + _PANEL_NOISE_WEIGHT) / counts
-    )
-    return errors
-
-
-def _group_warnings(ratings: Ratings) -> list[str]:
-    _, rater_group = linked_groups(ratings)
+def _group_warnings(ratings: Ratings, rater_group: Indexes) -> list[str]:
     members: dict[int, list[str]] = {}
     for rater, group in zip(ratings.raters, rater_group.tolist(), strict=True):
         members.setdefault(group, []).append(rater)

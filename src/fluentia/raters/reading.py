@@ -25,6 +25,7 @@ from fluentia.tables.cells import clean_cell
 
 # What `fluentia consensus` writes. `level` is there only if the ratings were levels.
 CONSENSUS_COLUMNS = ("id", "score", "ratings", "standard_error", "level")
+MADE_BY_COLUMNS = ("version", "method", "settings")  # follow those
 
 _PROSODY = ("prosody", "prosodic")  # the corpus writes the second
 
@@ -129,7 +130,9 @@ def _read_table(
     scale = None
     if worksheet and cells.texts:
         cells, scale = worksheet.on_its_scale(cells, warnings)
-    elif table.header == CONSENSUS_COLUMNS and (levels := table.filled(len(CONSENSUS_COLUMNS) - 1)):
+    elif table.header[: len(CONSENSUS_COLUMNS)] == CONSENSUS_COLUMNS and (
+        levels := table.filled(len(CONSENSUS_COLUMNS) - 1)
+    ):
         scale = span_of(levels)
     return cells, list(layout.recordings) if layout.id is None else table.column(layout.id), scale
 

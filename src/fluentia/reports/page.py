@@ -1,10 +1,14 @@
 """The parts of a self-contained HTML page. Every string passed in is shown as text."""
 
+import base64
+import hashlib
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from importlib.resources import files
 
+_ROWS_AT_A_GLANCE = 10
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2733; background: #fff; max-width: 62rem;
        margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
@@ -21,7 +25,12 @@ th { background: #f3f5f8; position: sticky; top: 0; vertical-align: bottom }
 .tiles div { flex: 1 1 8rem; background: #f3f5f8; border-radius: 6px; padding: .6rem .9rem }
 .tiles b { display: block; font-size: 1.5rem }
 .warnings { background: #fff6e0; border-left: 4px solid #d99000; padding: .6rem 1rem .6rem 2rem }
-@media print { .scroll { max-height: none } }
+th button { all: unset; cursor: pointer; text-decoration: underline dotted }
+th button:focus-visible { outline: 2px solid #2b6cb0 }
+th[aria-sort=ascending] button::after { content: "\\a0▲" }
+th[aria-sort=descending] button::after { content: "\\a0▼" }
+.filter input { font: inherit; width: 9rem; margin: 0 .5rem }
+@media print { .scroll { max-height: none } .filter { display: none } }
 """
 
 
@@ -30,15 +39,23 @@ class Html:
     """Markup that is ready to show. Only the functions of this package make it."""
 
     markup: str
+    sorts: bool = False  # it needs the script of sortable tables
 
 
 def page(title: str, parts: Iterable[Html]) -> str:
+    parts = list(parts)
     body = "\n".join(part.markup for part in parts)
+    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+    if any(part.sorts for part in parts):
+        script = files("fluentia.reports").joinpath("sortable_table.js").read_text(encoding="utf-8")
+        policy += (
+            f"; script-src 'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+        )
+        body += f'\n<script type="module">{script}</script>'
     document = (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        '<meta http-equiv="Content-Security-Policy" '
-        "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
         f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>\n</head>\n"
         f"<body>\n<h1>{escape(title)}</h1>\n{body}\n</body>\n</html>\n"
     )
@@ -78,6 +95,20 @@ def table(
     return Html(
         f'<div class="scroll"><table><thead>{row(header, "th")}</thead><tbody>{body}</tbody></table></div>'
     )
+
+
+def sortable_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], *, text_columns: Sequence[int] = (0,)
+) -> Html:
+    """A `table` that, if it is long, sorts by any column and filters by the first."""
+    plain = table(header, rows, text_columns=text_columns)
+    if len(rows) <= _ROWS_AT_A_GLANCE:
+        return plain
+    controls = (
+        '<p class="filter" hidden><label>Find by name<input type="search"></label>'
+        "<output></output>. Click a heading to sort.</p>"
+    )
+    return Html(f'<div class="sortable">{controls}{plain.markup}</div>', sorts=True)
 
 
 def number(value: float | None, spec: str = ".2f") -> str:

@@ -3,18 +3,26 @@
 import base64
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from html import escape
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from fluentia.reports.page import Html
 
 BLUE, ORANGE, GREY = "#2b6cb0", "#dd6b20", "#8894a4"
 
 _LABEL_LENGTH = 22
+# Where a name may stand, in points from what it names. The nearest come first.
+_PLACES = [
+    (side * across, up)
+    for across, ups in ((5, (0, 9, -9)), (16, (18, -18, 28, -28)), (30, (38, -38, 48, -48)))
+    for up in ups
+    for side in (1, -1)
+]
 
 
 def plot(draw: Callable[[Axes], None], *, description: str, width: float = 5.0, height: float = 3.6) -> Html:
@@ -41,6 +49,26 @@ def plot(draw: Callable[[Axes], None], *, description: str, width: float = 5.0, 
         figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
     data = base64.b64encode(svg.getvalue()).decode()
     return Html(f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{data}">')
+
+
+def name_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None:
+    """Write each name near its (x, y), inside the axes and clear of the others. Call it last."""
+    axes.figure.draw_without_rendering()  # settles the layout
+    frame, dot = axes.get_window_extent(), 3 * axes.figure.dpi / 72
+    spots = [axes.transData.transform((x, y)) for _, x, y in points]
+    taken = [Bbox([spot - dot, spot + dot]) for spot in spots]
+    for name, x, y in points:
+        text = axes.annotate(label(name), (x, y), (0, 0), textcoords="offset points", va="center", size=8)
+        for place in (*_PLACES, _PLACES[0]):
+            text.set(position=place, horizontalalignment="left" if place[0] > 0 else "right")
+            box = text.get_window_extent()
+            if not box.count_overlaps(taken) and frame.contains(*box.p0) and frame.contains(*box.p1):
+                break
+        taken.append(box)
+        text.set(in_layout=False, bbox={"color": "white", "alpha": 0.7, "pad": 0.5, "linewidth": 0})
+        if abs(place[1]) > 9:
+            line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.6}
+            axes.annotate("", (x, y), place, textcoords="offset points", arrowprops=line)
 
 
 def label(name: str) -> str:

@@ -12,16 +12,33 @@ from fluentia.raters.levels import LEVEL_SCORES
 from fluentia.raters.ratings import Floats, Indexes
 from fluentia.raters.validation import SweepPoint
 from fluentia.reports.page import Html
-from fluentia.reports.plotting import BLUE, GREY, ORANGE, label, plot
+from fluentia.reports.plotting import BLUE, GREY, ORANGE, label, name_points, plot
 
 _MOST_BINS = 21
 _MOST_NAMED = 10
+_OUTLIERS_OF_A_KIND = 4
+_OUTLYING = 2.5  # robust standard deviations
+_RATINGS_FOR_AN_OUTLIER = 5
 
 
 def mark_levels(axis: Axis, levels: Sequence[str]) -> None:
     """Name the whole levels along an axis of scores, if the scale has levels."""
     if whole := [name for name in levels if not name.endswith("+")]:
         axis.set_ticks([LEVEL_SCORES[name] for name in whole], whole)
+
+
+def outliers(statistics: RaterStatistics) -> Indexes:
+    """The raters who stand out most as inconsistent, as harsh and as lenient."""
+    found: list[int] = []
+    enough = statistics.counts >= min(_RATINGS_FOR_AN_OUTLIER, np.median(statistics.counts))
+    for values in (-statistics.consistency, -statistics.leniency, statistics.leniency):
+        known = np.flatnonzero(enough & ~np.isnan(values))
+        if known.size:
+            above = values[known] - np.median(values[known])
+            spread = 1.4826 * np.median(np.abs(above))
+            highest = np.argsort(-above, kind="stable")[:_OUTLIERS_OF_A_KIND]
+            found += known[highest[above[highest] > _OUTLYING * spread + 1e-9]].tolist()
+    return np.array(list(dict.fromkeys(found)), np.intp)
 
 
 def score_distributions(ratings: Ratings, shown: Indexes) -> Html:
@@ -72,31 +89,41 @@ def correlations(ratings: Ratings, shown: Indexes) -> Html:
     return plot(draw, description="Correlation between each two raters", width=size + 1.2, height=size)
 
 
-def leniency_and_consistency(ratings: Ratings, statistics: RaterStatistics) -> Html:
+def leniency_and_consistency(ratings: Ratings, statistics: RaterStatistics, odd: Indexes) -> Html:
+    """In a large panel, only the `odd` raters are named."""
+    few = len(ratings.raters) <= _MOST_NAMED
+    x, y = statistics.leniency, statistics.consistency
+    named = [rater for rater in (range(len(x)) if few else odd) if not np.isnan(x[rater] + y[rater])]
+
     def draw(axes: Axes) -> None:
-        few = len(ratings.raters) <= _MOST_NAMED
         axes.axvline(0, color=GREY, linewidth=0.8)
-        points = (statistics.leniency, statistics.consistency)
-        axes.scatter(*points, s=30 if few else 10, color=BLUE, alpha=0.7, rasterized=not few)
-        if few:
-            for name, x, y in zip(ratings.raters, *points, strict=True):
-                axes.annotate(label(name), (x, y), (0, 6), textcoords="offset points", ha="center")
+        axes.scatter(x, y, s=30 if few else 10, color=BLUE, alpha=0.7, rasterized=not few)
+        if not few:
+            axes.scatter(x[named], y[named], s=16, color=ORANGE)
         axes.margins(0.15)
         axes.set_ylim(top=min(1.05, axes.get_ylim()[1] + 0.05), bottom=axes.get_ylim()[0] - 0.05)
         axes.set(xlabel="leniency (points above the average rater)", ylabel="consistency (r with the others)")
+        name_points(axes, [(ratings.raters[rater], x[rater], y[rater]) for rater in named])
 
     return plot(draw, description="Leniency against consistency, one point a rater")
 
 
-def rater_curves(ratings: Ratings, curves: Floats, shown: Indexes) -> Html:
+def rater_curves(ratings: Ratings, curves: Floats, shown: Indexes, odd: Indexes) -> Html:
     def draw(axes: Axes) -> None:
         average = curves.mean(axis=0)
-        few = len(shown) <= _MOST_NAMED
-        lines = [axes.plot(average, curves[rater], color=None if few else BLUE, lw=1.2)[0] for rater in shown]
         axes.plot(average, average, color=GREY, linestyle=":")
-        if few:
-            axes.legend(lines, _names(ratings, shown))
         axes.set(xlabel="the average rater's score", ylabel="this rater's expected score")
+        if len(shown) <= _MOST_NAMED:
+            axes.legend(axes.plot(average, curves[shown].T, lw=1.2), _names(ratings, shown))
+            return
+        axes.plot(average, curves[np.setdiff1d(shown, odd)].T, color=BLUE, lw=0.8, alpha=0.4)
+        points = []
+        for rater in odd:
+            axes.plot(average, curves[rater], color=ORANGE, lw=1.2)
+            at = np.abs(curves[rater] - average).argmax()  # where it is most unlike the rest
+            points.append((ratings.raters[rater], average[at], curves[rater, at]))
+            axes.plot(*points[-1][1:], "o", color=ORANGE, markersize=4)
+        name_points(axes, points)
 
     return plot(draw, description="Each rater's fitted curve against the average rater")
 

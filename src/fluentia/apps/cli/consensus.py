@@ -5,7 +5,7 @@ import json
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from fluentia.apps.cli.rating_options import add_rating_options, print_warnings, read_rating_options
@@ -16,10 +16,20 @@ from fluentia.raters import DEFAULT_METHOD, METHODS, Consensus, Ratings, consens
 from fluentia.raters.agreement import krippendorff_alpha
 from fluentia.raters.combining import CASES, DEFAULT_GAMMA, DEFAULT_MAX_EPOCHS, DEFAULT_SHRINKAGE
 from fluentia.raters.levels import describe_scale
-from fluentia.raters.reading import CONSENSUS_COLUMNS
+from fluentia.raters.reading import CONSENSUS_COLUMNS, MADE_BY_COLUMNS
 from fluentia.raters.validation import SweepPoint, gamma_sweep
+from fluentia.reports.rater_settings import consensus_provenance
 from fluentia.tables import refuse_overwrite, separator_for, table_text, write_table
 from fluentia.tables.writing import Value
+
+_RATING_OPTIONS = (
+    "sheet",
+    "id_column",
+    "rater_column",
+    "score_column",
+    "average_repeats",
+    "raters_in_rows",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,12 +74,17 @@ def run(args: argparse.Namespace) -> int:
     sweep = gamma_sweep(ratings, shrinkage=args.shrinkage, seed=args.seed) if args.sweep else []
 
     columns = CONSENSUS_COLUMNS if result.levels else CONSENSUS_COLUMNS[:-1]
+    settings = {**result.settings, **rating_settings(args)}
+    others = {name: value for name, value in settings.items() if name != "method"}
+    made_by = (__version__, result.method, json.dumps(others, ensure_ascii=False))
+    table = (*columns, *MADE_BY_COLUMNS), ([*row, *made_by] for row in _rows(ratings, result))
     if args.output:
-        write_table(args.output, columns, _rows(ratings, result))
+        write_table(args.output, *table)
     if args.json:
         document = {
             "version": __version__,
             "method": result.method,
+            "settings": others,
             "scale": list(infer_scale(ratings)),
             "levels": list(ratings.levels),
             "raters": list(ratings.raters),
@@ -78,17 +93,27 @@ def run(args: argparse.Namespace) -> int:
         }
         print(json.dumps(document))
     elif not args.output:
-        sys.stdout.write(table_text(columns, _rows(ratings, result)))
+        sys.stdout.write(table_text(*table))
     if args.report:
         from fluentia.reports.rater_report import rater_report  # Matplotlib is slow to import
 
-        write_text(args.report, rater_report(ratings, result, source=args.ratings.name, sweep=sweep))
+        report = rater_report(ratings, result, source=args.ratings.name, sweep=sweep, settings=settings)
+        write_text(args.report, report)
     print(
-        *_summary(ratings, result, sweep),
+        *_summary(ratings, result, sweep, settings),
         sep="\n",
         file=sys.stdout if args.output and not args.json else sys.stderr,
     )
     return 0
+
+
+def rating_settings(args: argparse.Namespace) -> dict[str, str | bool]:
+    """The options for reading the ratings that were given, as they would be typed."""
+    given = {name: getattr(args, name) for name in _RATING_OPTIONS}
+    given["aspect"] = None if args.aspect == "fluency" else args.aspect
+    given["scale"] = "-".join(end if isinstance(end, str) else f"{end:g}" for end in args.scale or ())
+    given["raters"] = ",".join(args.raters or ())
+    return {name: value for name, value in given.items() if value}
 
 
 def _rows(ratings: Ratings, result: Consensus) -> Iterator[list[Value]]:
@@ -98,7 +123,9 @@ def _rows(ratings: Ratings, result: Consensus) -> Iterator[list[Value]]:
         yield [recording, round(score, 6), int(count), error, *result.levels[at : at + 1]]
 
 
-def _summary(ratings: Ratings, result: Consensus, sweep: list[SweepPoint]) -> Iterator[str]:
+def _summary(
+    ratings: Ratings, result: Consensus, sweep: list[SweepPoint], settings: Mapping[str, object]
+) -> Iterator[str]:
     scale = describe_scale(infer_scale(ratings), ratings.levels)
     yield (
         f"{counted(len(ratings), 'rating')} of {counted(len(ratings.ids), 'recording')} by "
@@ -111,6 +138,7 @@ def _summary(ratings: Ratings, result: Consensus, sweep: list[SweepPoint]) -> It
         yield f"Krippendorff's alpha: {alpha:.3f}"
     epochs = f", converged in {counted(len(result.loss_history), 'epoch')}"
     yield f"Method: {result.method}{epochs if result.converged and result.loss_history else ''}"
+    yield f"Made by {consensus_provenance(settings)}"
     if sweep:
         yield "\ncase  gamma  mean r  its std"
     for point in sweep:
