@@ -40,6 +40,12 @@ def serve(held):
         held.gate.set()
 
 
+@pytest.fixture
+def loaded_scorer(scorer, monkeypatch):
+    """`fluentia serve` takes the scorer that is loaded already."""
+    monkeypatch.setattr("fluentia.apps.cli.serve.Scorer", lambda **_: scorer)
+
+
 @pytest.fixture(scope="module")
 def client(scorer):
     with threaded_server(scorer) as client:

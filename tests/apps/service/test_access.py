@@ -79,11 +79,12 @@ def test_content_types_do_not_come_from_the_registry(keyed, monkeypatch):
         ".html": "text/html; charset=utf-8",
         ".svg": "image/svg+xml",
         ".png": "image/png",
+        ".ts": "text/plain; charset=utf-8",
     }
     mimetypes.guess_type("first.use")  # which makes the table
     for suffix in kinds:
-        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
-        assert mimetypes.guess_type(f"a{suffix}")[0] == "text/plain"
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/wrong")
+        assert mimetypes.guess_type(f"a{suffix}")[0] == "text/wrong"
     paths = [f"/static/{file.name}" for file in Path(service_package.__file__).with_name("static").iterdir()]
     paths += re.findall(r'(?:src|href)="([^"]+)', keyed.get("/docs").text)
     assert {Path(path).suffix for path in paths} == kinds.keys()

@@ -79,7 +79,7 @@ def test_another_address_is_refused_without_a_key(bound, capsys, host):
 
 
 @pytest.mark.parametrize("options", [["--api-key", KEY], ["--allow-no-key"]])
-def test_another_address_is_served_with_a_key_or_when_told_to(bound, options):
+def test_another_address_is_served_with_a_key_or_when_told_to(bound, loaded_scorer, options):
     assert main(["serve", "--host", "0.0.0.0", *options]) == 0
     assert bound == [("0.0.0.0", 8000)]
 

@@ -56,6 +56,12 @@ def dial():
         yield dial
 
 
+@pytest.fixture
+def quick_cut(monkeypatch):
+    """Without most of the time that is left for the application to answer first."""
+    monkeypatch.setattr(connections, "_ANSWER_S", 0.3)
+
+
 def read_to_end(link):
     content = b""
     with suppress(ConnectionError):
@@ -85,7 +91,7 @@ def assert_serves(client):
             assert talk.outcome()["type"] == "final"
 
 
-def test_idle_connections_are_closed(serve, dial):
+def test_idle_connections_are_closed(serve, dial, quick_cut):
     client = serve(api_key=KEY, idle_s=0.5)
     links = [dial(client, sent) for sent in (b"", HEALTH[:-9], HEALTH, HEALTH + HEALTH[:9], REFUSED)]
     assert [read_to_end(link)[9:12] for link in links] == [b"", b"", b"200", b"200", b"401"]
@@ -105,7 +111,7 @@ def test_a_first_request_has_less_time_than_a_client_in_mid_stream(serve, dial, 
         pytest.param(UPGRADE, frame(PING), id="pings"),
     ],
 )
-def test_a_trickle_earns_no_time(serve, dial, opening, drip):
+def test_a_trickle_earns_no_time(serve, dial, quick_cut, opening, drip):
     link = dial(serve(api_key=KEY, idle_s=0.5), opening)
     wait_for(lambda: is_cut(link, drip))
 
@@ -116,7 +122,7 @@ def test_an_unfinished_first_message_gets_408(serve, dial):
     assert b'"code": 408' in read_to_end(link)
 
 
-def test_work_may_take_longer_than_a_connection_may_idle(serve, held, dial):
+def test_work_may_take_longer_than_a_connection_may_idle(serve, held, dial, quick_cut):
     client = serve(api_key=KEY, idle_s=1)
     client.headers.update(KEYED)
     held.hold()

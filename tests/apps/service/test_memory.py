@@ -70,7 +70,7 @@ def test_no_audio_is_left_in_memory(scorer, way, request):
     assert traced() < SIZE / 2
 
 
-def test_the_command_frees_used_resamplers_though_python_would_not(monkeypatch):
+def test_the_command_frees_used_resamplers_though_python_would_not(loaded_scorer, monkeypatch):
     graphs = []
 
     def resample(*_):

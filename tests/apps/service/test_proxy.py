@@ -142,7 +142,7 @@ def test_azure_s_route_takes_a_token_and_chunks(proxied):
     assert result.json()["DisplayText"].startswith("Good morning")
 
 
-@pytest.mark.parametrize(("asked", "found"), [("", "/"), ("/docs/", "/docs")])
+@pytest.mark.parametrize(("asked", "found"), [("", "/"), ("/docs/", "/docs"), ("/class/", "/class")])
 def test_a_redirect_keeps_tls_and_the_prefix(proxied, url, asked, found):
     response = proxied.get(url + asked, follow_redirects=True)
     assert (response.status_code, response.url) == (200, url + found)
@@ -173,6 +173,12 @@ def test_the_practice_page_scores_a_file(page, url):
     page.locator("fluentia-recorder input[type=file]").set_input_files(MORNING)
     assert result.evaluate("([result]) => result")["transcript"].startswith("Good morning")
     expect(page.get_by_text("morning").first).to_be_visible()
+
+
+def test_the_class_page_finds_its_files_and_the_service(page, url):
+    with page.expect_response(f"{url}/class/settings") as settings:
+        page.goto(f"{url}/class")
+    assert settings.value.json()["needs_key"]
 
 
 def test_the_component_records_on_another_site(page, url, site):

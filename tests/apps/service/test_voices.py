@@ -29,11 +29,6 @@ WRONG = [
 
 
 @pytest.fixture(scope="module")
-def scorer():
-    return Scorer(MODEL)
-
-
-@pytest.fixture(scope="module")
 def choosy_scorer():
     return Scorer(MODEL, speaker=1, channel=2, from_s=6, to_s=11.1)
 
@@ -95,7 +90,7 @@ def test_a_wrong_value_is_refused_before_any_scoring(serve, held):
 
 def test_a_stream_ends_as_an_upload_does(client):
     samples = pcm(speech("name_then_pupil"))
-    uploaded = client.score(sound_file([samples]), speaker="2", from_s="0.1", to="11.1").json()
+    uploaded = client.score(sound_file([samples]), speaker="2", channel="1", from_s="0.1", to="11.1").json()
     chosen = {"speaker": 2, "channel": 1, "from": 0.1, "to_s": 11.1}
     with client.talk(START | chosen, samples.tobytes(), END) as talk:
         assert talk.outcome()["result"] == uploaded | {"file": None}

@@ -19,6 +19,7 @@ from starlette.types import Scope
 
 from fluentia.apps.service.access import SiteGuard, check_key
 from fluentia.apps.service.azure.routes import add_azure_routes
+from fluentia.apps.service.classroom import add_class_routes
 from fluentia.apps.service.refusals import Refusal
 from fluentia.apps.service.schema import DESCRIPTION, SCORE_BODY, SCORE_RESPONSES, Health
 from fluentia.apps.service.service import Service
@@ -39,6 +40,7 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".png": "image/png",
     ".svg": "image/svg+xml",
+    ".ts": "text/plain",  # the component's types
 }
 
 
@@ -59,7 +61,9 @@ def create_app(scorer: Scorer, settings: Settings | None = None) -> FastAPI:
     _add_api(app, service)
     add_azure_routes(app, service)
     _add_docs(app)
-    _add_page(app, settings)
+    files = PageFiles(settings)
+    _add_page(app, files)
+    add_class_routes(app, service, files)
     _add_error_answers(app)
     app.add_middleware(
         CORSMiddleware,
@@ -130,8 +134,7 @@ def _add_docs(app: FastAPI) -> None:
         )
 
 
-def _add_page(app: FastAPI, settings: Settings) -> None:
-    files = PageFiles(settings)
+def _add_page(app: FastAPI, files: "PageFiles") -> None:
     app.mount("/static", files)
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)

@@ -105,7 +105,8 @@ def _texts(assessment: Assessment) -> Json:
 def _grades(recognised: Recognised, grading: Grading) -> Json:
     assessment, reading = recognised.assessment, recognised.assessment.reading
     pronunciation = (assessment if reading else recognised.against_transcript or assessment).pronunciation
-    accuracy, completeness = pronunciation and pronunciation.score, reading and reading.completeness
+    accuracy = pronunciation.score if pronunciation else None
+    completeness = reading.completeness if reading else None
     if reading and reading.off_script:  # each word was left out, and such a word scores 0
         accuracy = completeness = 0.0
     scores = {"AccuracyScore": _grade(accuracy, _WORD_SCALE, grading)}
