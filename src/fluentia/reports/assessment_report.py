@@ -17,9 +17,11 @@ import numpy as np
 
 from fluentia.audio import SAMPLE_RATE, Samples
 from fluentia.core.wording import clock
-from fluentia.reports.page import Html, paragraph, warning_box
+from fluentia.reports.page import Html, heading, paragraph, table, warning_box
+from fluentia.reports.provenance import provenance
 from fluentia.reports.sounds import sounds_script
 from fluentia.reports.textgrid import turns_of
+from fluentia.scoring.assessment import ATTEMPT_FLAGS
 from fluentia.text.languages import WRITTEN_WITHOUT_SPACES
 
 LONGEST_EMBEDDED_S = 3600  # 15 MB, which still goes by email
@@ -28,6 +30,10 @@ LONGEST_EMBEDDED_S = 3600  # 15 MB, which still goes by email
 _MODULES = (
     "dom",
     "wording",
+    "flags",
+    "level",
+    "measure-names",
+    "provenance",
     "waveform",
     "voices",
     "pieces",
@@ -39,6 +45,7 @@ _MODULES = (
     "result",
 )
 _IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
+_DARK = "screen and (prefers-color-scheme: dark)"
 
 PEAKS_PER_S = 50
 _PEAK_STEPS = 999
@@ -83,20 +90,65 @@ def assessment_report(assessment: Mapping[str, Any], samples: Samples | None) ->
 
 def _summary(assessment: Mapping[str, Any]) -> Iterator[Html]:
     """For previews in mail programs and course sites, which run no scripts."""
+    reading, flags = assessment["reading"], set(assessment.get("flags", ()))
+    if reading and reading["off_script"]:
+        flags.add("off_script")  # release 0.2.0 had no flags
+    if causes := [cause for flag, cause in ATTEMPT_FLAGS.items() if flag in flags]:
+        yield heading(f"Flagged: {'; '.join(causes)}")
+        yield paragraph("This attempt counts in no mean and no comparison. Listen before you give a mark.")
     if assessment["score"] is None:
         yield paragraph(f"No score: {assessment['reason']}")
-        return
-    (low, high), (bottom, top) = assessment["interval"], assessment["scale"]
-    yield paragraph(
-        f"Fluency: {assessment['score']:g} on a scale of {bottom:g} to {top:g}. "
-        f"A panel of raters would most likely give {low:g} to {high:g} (90% interval)."
-    )
+    else:
+        yield from _findings(assessment)
+    yield paragraph(f"Made by {provenance(assessment)}")
+
+
+def _findings(assessment: Mapping[str, Any]) -> Iterator[Html]:
     yield warning_box(assessment["warnings"])
+    grades = [*_level(assessment.get("level"))]
+    grades.insert(0 if assessment.get("calibrated") else len(grades), _score(assessment))
+    yield from grades
     if pronunciation := assessment.get("pronunciation"):
         yield paragraph(f"Pronunciation: {pronunciation['score']:.1f} out of 10.")
-    yield from (paragraph(remark["message"]) for remark in assessment["feedback"])
-    yield from map(paragraph, _transcript(assessment))
+    if strength := assessment.get("strength"):
+        yield from (heading("What went well"), paragraph(strength["message"]))
+    if assessment["feedback"]:
+        yield heading("To work on")
+        yield from (paragraph(remark["message"]) for remark in assessment["feedback"])
+    if lines := [line for line in _transcript(assessment) if line]:
+        yield from (heading("Transcript"), *map(paragraph, lines))
     yield paragraph("Open this file in a browser for the timeline and the rest of the report.")
+
+
+def _level(level: Mapping[str, Any] | None) -> Iterator[Html]:
+    if level is None:
+        return
+    low, high = level["interval"]
+    yield paragraph(
+        f"Level: {level['value']:.1f} of 5: {level['meaning']}. "
+        f"Most likely {low:.1f} to {high:.1f} (90% interval)."
+    )
+    rows = [
+        [one["label"], *(f"{value:.1f}" for value in (one["value"], *one["norms"]))]
+        for one in level["measures"]
+    ]
+    yield table(["", "This answer", "Level 1", "2", "3", "4", "5"], rows)
+    yield paragraph(level["basis"])
+
+
+def _score(assessment: Mapping[str, Any]) -> Html:
+    (low, high), (bottom, top) = assessment["interval"], assessment["scale"]
+    meaning, level, is_mark = assessment["meaning"], assessment.get("level"), assessment.get("calibrated")
+    label, judge = ("Mark", "The teacher") if is_mark else ("Fluency", "A panel of raters")
+    band, likely = f": {meaning}" if meaning else "", f"{judge} would most likely give"
+    if assessment.get("few_words"):
+        band = ", from too few words for a band"
+    elif level and meaning == level["meaning"]:
+        band, likely = "", "This score is on the scale of read sentences:"
+    return paragraph(
+        f"{label}: {assessment['score']:g} on a scale of {bottom:g} to {top:g}{band}. "
+        f"{likely} {low:g} to {high:g} (90% interval)."
+    )
 
 
 def _transcript(assessment: Mapping[str, Any]) -> Iterator[str]:
@@ -118,9 +170,10 @@ def _script_and_style() -> tuple[str, str]:
     shared, own = files("fluentia") / "apps/service/static", files("fluentia") / "reports"
     scripts = [*(shared / f"{module}.js" for module in _MODULES), own / "assessment_report.js"]
     styles = [shared / "result.css", shared / "timeline.css", own / "assessment_report.css"]
+    dark = (shared / "dark.css").read_text(encoding="utf-8")
     return (
         sounds_script() + "".join(_IMPORT.sub("", file.read_text(encoding="utf-8")) for file in scripts),
-        "".join(file.read_text(encoding="utf-8") for file in styles),
+        "".join(file.read_text(encoding="utf-8") for file in styles) + f"@media {_DARK} {{\n{dark}}}\n",
     )
 
 

@@ -1,7 +1,10 @@
 // This attempt beside earlier ones.
 
+import { comparison, taskKey } from "./comparison.js";
 import { card, fill, html } from "./dom.js";
-import { gauge, wordsPerMinute } from "./score.js";
+import { attemptFlags, flagLabel } from "./flags.js";
+import { gauge, gradesOf, wordsPerMinute } from "./score.js";
+import { undoView } from "./unscored.js";
 import { outOf, points, range } from "./wording.js";
 
 const MOST_ATTEMPTS = 20;
@@ -10,6 +13,7 @@ const TASK_LETTERS = 60;
 export class Attempts {
   element = html("div", { hidden: true });
   #rows = []; // newest first
+  #cleared = []; // kept for Undo, until the next attempt
   #takes = new WeakMap(); // a row's recording and full result, which are never stored
   #shown;
   #storageKey;
@@ -24,34 +28,27 @@ export class Attempts {
   remember(name) {
     this.#storageKey = name === null ? null : `fluentia-attempts:${name}`;
     this.#rows = this.#stored() ?? [];
+    this.#cleared = [];
     this.#draw();
   }
 
   /**
-   * `take` has `result`, and the `text` that was read. It gains a `comparison` with the attempt before, and
+   * `take` has `result`, and the `text` that was read. It gains a `comparison` with an earlier attempt, and
    * its row's `time`. A take that is scored again, for another voice, replaces its row.
    */
   add(take) {
-    const { status, score, interval, scale, model, features, pauses, warnings } = take.result;
     this.#shown = null;
-    if (status === "scored") {
-      // Another tab may have added rows since.
-      const known = new Map(this.#rows.map((row) => [row.time, row]));
-      const earlier = this.#stored()?.map((row) => known.get(row.time) ?? row) ?? this.#rows;
+    if (take.result.status === "scored") {
+      const earlier = this.#current();
       const at = earlier.findIndex((row) => row.time === take.time);
       const { time, number } = earlier[at] ?? { time: Date.now(), number: (earlier[0]?.number ?? 0) + 1 };
       const [newer, older] = [earlier.slice(0, Math.max(at, 0)), earlier.slice(at + 1)];
-      this.#shown = {
-        ...{ score, interval, scale, model, time, number },
-        task: (take.text ?? "").slice(0, TASK_LETTERS),
-        rate: wordsPerMinute(features.words_per_s),
-        pauseCount: pauses.length,
-        hasWarning: warnings.length > 0,
-      };
+      this.#shown = { ...rowOf(take), time, number };
       take.time = time;
-      take.comparison = older[0] && change(this.#shown, older[0]);
+      take.comparison = comparison(this.#shown, older);
       this.#takes.set(this.#shown, take);
-      this.#replace([...newer, this.#shown, ...older].slice(0, MOST_ATTEMPTS));
+      this.#cleared = [];
+      this.#replace([...newer, this.#shown, ...older]);
     }
     this.#draw();
   }
@@ -59,6 +56,12 @@ export class Attempts {
   showNone() {
     this.#shown = null;
     this.#draw();
+  }
+
+  /** Another tab may have added rows since. */
+  #current() {
+    const known = new Map(this.#rows.map((row) => [row.time, row]));
+    return this.#stored()?.map((row) => known.get(row.time) ?? row) ?? this.#rows;
   }
 
   #stored() {
@@ -70,32 +73,39 @@ export class Attempts {
   }
 
   #replace(rows) {
-    this.#rows = rows;
+    this.#rows = rows.slice(0, MOST_ATTEMPTS);
     try {
-      if (this.#storageKey) localStorage.setItem(this.#storageKey, JSON.stringify(rows));
+      if (this.#storageKey) localStorage.setItem(this.#storageKey, JSON.stringify(this.#rows));
     } catch {
       this.#storageKey = null; // blocked or full: the rows last until the page closes
     }
   }
 
   #draw() {
-    this.element.hidden = !this.#rows.length;
-    const clear = () => {
-      this.#replace([]);
+    const change = (rows, cleared) => {
+      this.#cleared = cleared;
+      this.#replace(rows);
       this.#draw();
+      [...this.element.querySelectorAll("button")].at(-1).focus();
     };
+    const clear = () => change([], this.#current());
+    const undo = () => change([...this.#current(), ...this.#cleared], []);
+    const rows = this.#rows.map((row) => this.#rowView(row));
+    this.element.hidden = !rows.length && !this.#cleared.length;
     fill(
       this.element,
-      card(
-        "attempts",
-        "Your attempts",
-        html(
-          "ol",
-          {},
-          this.#rows.map((row) => this.#rowView(row)),
-        ),
-        html("p", {}, html("button", { type: "button", class: "chip", onclick: clear }, "Clear attempts")),
-      ),
+      this.#cleared.length
+        ? undoView("Your attempts were cleared.", undo)
+        : card(
+            "attempts",
+            "Your attempts",
+            html("ol", {}, rows),
+            html(
+              "p",
+              {},
+              html("button", { type: "button", class: "chip", onclick: clear }, "Clear attempts"),
+            ),
+          ),
     );
   }
 
@@ -110,18 +120,24 @@ export class Attempts {
       row.rate && `${row.rate} words a minute`,
       `${row.pauseCount} pause${row.pauseCount === 1 ? "" : "s"}`,
     ];
+    const [grade] = gradesOf(row);
+    const [name, extent] =
+      grade.kind === "level" ? ["Level ", `of ${grade.scale[1]}`] : ["", outOf(grade.scale)];
+    const flag = flagLabel(row);
+    const doubt =
+      flag || (row.few_words && "Too few words for a band") || (row.hasWarning && "Had a warning");
     const label = `Show attempt ${row.number}`;
     return html(
       "li",
-      { "aria-current": row === this.#shown && "true", class: row.hasWarning && "doubtful" },
+      { "aria-current": row === this.#shown && "true", class: doubt && "doubtful" },
       html("div", {}, html("strong", {}, `Attempt ${row.number}`), html("p", { class: "note" }, when)),
       html(
         "div",
         {},
-        html("strong", {}, points(row.score, row.scale)),
-        html("span", { class: "note" }, ` ${outOf(row.scale)}, likely ${range(row.interval, row.scale)}`),
-        row.hasWarning && html("span", { class: "flag" }, " had a warning"),
-        gauge(row),
+        doubt && html("p", { class: flag ? "flag flagged" : "flag" }, doubt),
+        html("strong", {}, name, points(grade.score, grade.scale)),
+        html("span", { class: "note" }, ` ${extent}, likely ${range(grade.interval, grade.scale)}`),
+        !flag && gauge(grade),
       ),
       html(
         "div",
@@ -136,16 +152,17 @@ export class Attempts {
   }
 }
 
-/** Claims a change only when each score lies outside the other's interval. */
-function change(latest, previous) {
-  const before = `attempt ${previous.number}`;
-  if (latest.model !== previous.model || String(latest.scale) !== String(previous.scale)) {
-    return `Not compared with ${before}, which another model scored.`;
-  }
-  if (latest.hasWarning || previous.hasWarning) return `Not compared with ${before}, because of a warning.`;
-  const holds = ({ interval: [low, high] }, { score }) => low <= score && score <= high;
-  if (holds(latest, previous) || holds(previous, latest)) return `About the same as ${before}.`;
-  const difference = latest.score - previous.score;
-  const direction = difference > 0 ? "higher" : "lower";
-  return `${points(Math.abs(difference), latest.scale)} ${direction} than ${before}.`;
+/** What is stored of a take. Rows from release 0.2.0 lack the level, the flags and the task's key. */
+function rowOf(take) {
+  const { score, interval, scale, model, version, fast, calibrated, few_words, level } = take.result;
+  return {
+    ...{ score, interval, scale, model, version, fast, calibrated, few_words },
+    level: level && { value: level.value, interval: level.interval },
+    flags: attemptFlags(take.result),
+    task: (take.taskName ?? take.text ?? "").slice(0, TASK_LETTERS),
+    taskKey: taskKey(take),
+    rate: wordsPerMinute(take.result.features.words_per_s),
+    pauseCount: take.result.pauses.length,
+    hasWarning: take.result.warnings.length > 0,
+  };
 }

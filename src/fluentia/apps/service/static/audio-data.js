@@ -1,5 +1,6 @@
 // A recording's two other forms: a WAV file to send and play, and peaks to draw.
 
+export const WAV_HEADER_BYTES = 44;
 const PEAKS_PER_S = 50;
 const DRAWING_RATE = 8000; // enough for a picture, and light on a phone's memory
 

@@ -1,39 +1,45 @@
 // What lies behind a score: feedback, the reading, the intent, the score over time and the measures.
 
 import { card, html } from "./dom.js";
+import { attemptFlags } from "./flags.js";
+import { MEASURE_GROUPS, MEASURE_NAMES } from "./measure-names.js";
 import { passageView, slipNames } from "./passage.js";
 import { tiles } from "./score.js";
-import { clock, percentage, points } from "./wording.js";
+import { clock, outOf, percentage, points } from "./wording.js";
 
 const AROUND_SPOT_S = 1;
+const AROUND_PHRASE_S = 0.1;
 const MOST_COLUMNS = 12;
 
 /** `player` is null where there is no sound. */
-export function feedbackCard({ feedback }, player) {
-  const listen = ({ start_s, end_s }) =>
+export function feedbackCard(result, player) {
+  const { strength, feedback } = result;
+  if (attemptFlags(result).length && !feedback.length) return null;
+  const listen = ({ start_s, end_s }, aroundS) =>
     html(
       "button",
-      {
-        type: "button",
-        class: "chip",
-        onclick: () => player.play(start_s - AROUND_SPOT_S, end_s + AROUND_SPOT_S),
-      },
+      { type: "button", class: "chip", onclick: () => player.play(start_s - aroundS, end_s + aroundS) },
       `Hear ${clock(start_s, 1)}`,
     );
-  const remark = ({ message, times }) =>
-    html("li", {}, html("span", {}, message), player && times.map(listen));
-  return card(
-    "feedback",
-    "To work on",
-    feedback.length
-      ? html("ul", {}, feedback.map(remark))
-      : html("p", { class: "note" }, "There is no specific advice for this recording."),
+  const remarks = (kind, title, found, aroundS) => {
+    const remark = ({ message, times }) =>
+      html("li", {}, html("p", {}, message), player && times.map((span) => listen(span, aroundS)));
+    const none = html("p", { class: "note" }, "There is no specific advice for this recording.");
+    const list = found.length ? html("ul", {}, found.map(remark)) : none;
+    return html("div", { class: kind }, html("h2", {}, title), list);
+  };
+  return html(
+    "section",
+    { class: "card feedback" },
+    strength && remarks("strength", "What went well", [strength], AROUND_PHRASE_S),
+    remarks("faults", "To work on", feedback, AROUND_SPOT_S),
   );
 }
 
 export function readingCard(result, player) {
   const { reading, pronunciation, language } = result;
   if (!reading) return null;
+  if (reading.off_script) return offScriptCard(result);
   const judge = pronunciation
     ? "The sound scores are a model's estimates"
     : "The recogniser's own mistakes count here too";
@@ -56,6 +62,20 @@ export function readingCard(result, player) {
   );
 }
 
+/** Words that match the text by chance were not read, so none is marked or counted. */
+function offScriptCard({ reading, language }) {
+  return card(
+    "reading",
+    "Reading aloud",
+    html("p", {}, "What was heard does not follow this text, so the reading has no figures."),
+    html(
+      "p",
+      { class: "passage", lang: language, dir: "auto" },
+      reading.alignment.map((word) => word.text).join(" "),
+    ),
+  );
+}
+
 /** `intent_confidence` is null without an intent model; `intent` is null when the model recognises none. */
 export function intentCard({ intent, intent_confidence: confidence, slots }) {
   if (typeof confidence !== "number") return null;
@@ -68,7 +88,7 @@ export function intentCard({ intent, intent_confidence: confidence, slots }) {
 }
 
 /** In a long recording, neighbouring stretches are averaged by their duration. */
-export function overTimeCard({ stretches, scale }) {
+export function overTimeCard({ stretches, scale, level, calibrated }) {
   if (stretches.length < 2) return null;
   const size = Math.ceil(stretches.length / MOST_COLUMNS);
   const columns = [];
@@ -82,18 +102,25 @@ export function overTimeCard({ stretches, scale }) {
       html("li", {}, html("strong", {}, points(score, scale)), column, ` ${clock(group[0].start_s)}`),
     );
   }
-  const note = "Each part's score is less certain than the whole recording's.";
+  const which = level && !calibrated ? `These are fluency scores ${outOf(scale)}, not levels. ` : "";
+  const note = `${which}Each part's score is less certain than the whole recording's.`;
   return card("over-time", "Score over time", html("ol", {}, columns), html("p", { class: "note" }, note));
 }
 
-export function measuresCard({ features, contributions, model, language }) {
-  const signed = ([name, value]) => [name, `${value < 0 ? "" : "+"}${value.toFixed(2)}`];
+export function measuresCard({ features, contributions }) {
+  // The name in the JSON and in tables shows on hover. A user's own measure has no other.
+  const named = (name) => html("span", { title: name }, MEASURE_NAMES[name] ?? name);
+  const group = (title, entries) => entries.length > 0 && [html("h2", {}, title), pairs(entries)];
+  const measured = (names) =>
+    names.filter((name) => name in features).map((name) => [named(name), features[name]]);
+  const signed = ([name, value]) => [named(name), `${value < 0 ? "" : "+"}${value.toFixed(2)}`];
   return html(
     "details",
     { class: "card measures" },
     html("summary", {}, "All measures"),
-    pairs([["model", model], ["language", language], ...Object.entries(features)]),
-    contributions && [html("h2", {}, "Points, by cause"), pairs(Object.entries(contributions).map(signed))],
+    Object.entries(MEASURE_GROUPS).map(([title, names]) => group(title, measured(Object.keys(names)))),
+    group("Other", measured(Object.keys(features).filter((name) => !(name in MEASURE_NAMES)))),
+    group("Points, by cause", Object.entries(contributions ?? {}).map(signed)),
   );
 }
 

@@ -12,9 +12,36 @@ const ADVICE = {
   NotReadableError: "The microphone did not start. Close any other program that uses it, then try again.",
 };
 
-export function microphoneAdvice(error) {
-  if (!isSecureContext) return "Browsers allow the microphone only on https pages and on localhost.";
-  return ADVICE[error.name] ?? `Recording could not start: ${error.message}`;
+// One recorder at a time has the microphone: in this page, and in the site's other frames and tabs.
+const claims = new EventTarget();
+const otherPages = new BroadcastChannel("fluentia-microphone");
+otherPages.onmessage = () => claims.dispatchEvent(new CustomEvent("claim"));
+
+export function claimMicrophone(owner) {
+  claims.dispatchEvent(new CustomEvent("claim", { detail: owner }));
+  otherPages.postMessage(null);
+}
+
+/** Calls `giveWay` at each claim but the owner's, until `signal` aborts. */
+export function onMicrophoneClaimed(owner, giveWay, signal) {
+  claims.addEventListener("claim", ({ detail }) => detail !== owner && giveWay(), { signal });
+}
+
+class CaptureUnavailable extends Error {}
+
+/** A title and its paragraphs, for an error of `openMicrophone`. */
+export function microphoneTrouble(error) {
+  if (error instanceof CaptureUnavailable) {
+    return ["The service cannot be reached", "Recording needs it. Check the connection, then try again."];
+  }
+  const advice = isSecureContext
+    ? (ADVICE[error.name] ?? `Recording could not start: ${error.message}`)
+    : "Browsers allow the microphone only on https pages and on localhost.";
+  return [
+    "The microphone is not available",
+    advice,
+    "You can also choose a file that you recorded elsewhere.",
+  ];
 }
 
 /**
@@ -29,8 +56,11 @@ export async function openMicrophone({ onblock, onlost }) {
     context.close();
   };
   try {
+    // The service sends this script, so its failure says nothing of the microphone.
+    await context.audioWorklet.addModule(new URL("capture-worklet.js", import.meta.url)).catch(() => {
+      throw new CaptureUnavailable();
+    });
     stream = await navigator.mediaDevices.getUserMedia({ audio: UNPROCESSED });
-    await context.audioWorklet.addModule(new URL("capture-worklet.js", import.meta.url));
   } catch (error) {
     release();
     throw error;
@@ -50,6 +80,8 @@ export async function openMicrophone({ onblock, onlost }) {
   };
   stream.getAudioTracks()[0].addEventListener("ended", onlost);
   context.createMediaStreamSource(stream).connect(capture).connect(context.destination); // it outputs silence
+  // Without a click it starts suspended, and may run once the microphone is open.
+  context.resume().catch(() => {});
 
   function close() {
     capture.port.postMessage("flush");

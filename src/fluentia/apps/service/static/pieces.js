@@ -45,6 +45,8 @@ export function piecesOf(result) {
     reachedS = Math.max(reachedS, piece.end_s);
   }
   pieces.push(...between(reachedS, Infinity));
+  // Among words, a time would pass for one that was said.
+  for (const piece of pieces) if (piece.kind === "speech" && result.words.length) piece.label = "…";
   for (const repair of repairs) markRepair(repair, pieces);
   return pieces;
 }

@@ -1,23 +1,47 @@
 // The practice page: passes its task to the recorder, and keeps it in the address so that a link can set it.
 
+import { acceptDrops } from "./controls.js";
 import "./fluentia-recorder.js";
+import { languageCode } from "./languages.js";
 
 // The service knows more, and a link may name any of them.
-const LANGUAGES = "ar de en es fr hi id it ja ko nl pl pt ru sv th tr uk vi zh".split(" ");
+const LISTED_LANGUAGES = "ar de en es fr hi id it ja ko nl pl pt ru sv th tr uk vi zh".split(" ");
+const languageNames = new Intl.DisplayNames("en", { type: "language" });
 
 const recorder = document.querySelector("fluentia-recorder");
-const form = document.getElementById("task");
+const [form, options, problem] = ["task", "options", "problem"].map((id) => document.getElementById(id));
 const { mode, prompt, language } = form.elements;
+const lengths = [...options.querySelectorAll("input")];
 
 // The part after # is never sent to a server, and can hold a longer text than a query.
 function readAddress() {
   const task = new URLSearchParams(location.hash.slice(1));
-  const code = task.get("language") ?? "";
-  if (![...language.options].some((option) => option.value === code)) language.add(new Option(code, code));
+  const given = (name) => task.get(name)?.trim() ?? "";
+  const code = languageCode(given("language")) ?? "";
+  if (![...language.options].some((option) => option.value === code)) language.add(languageOption(code));
   language.value = code;
   prompt.value = task.get("prompt") ?? "";
   mode.value = prompt.value ? "read" : "speak";
+  for (const field of lengths) {
+    field.value = given(field.name).replace(",", ".");
+    if (!field.validity.valid) field.value = "";
+  }
+  options.open = lengths.some((field) => given(field.name));
   applyTask();
+  const unusable = [language, ...lengths]
+    .filter((field) => given(field.name) && !field.value)
+    .map((field) => `${field.name} “${given(field.name)}”`);
+  if (unusable.length) {
+    problem.textContent = `The link's ${unusable.join(" and ")} cannot be used. Choose on this page instead.`;
+  }
+}
+
+function taskEntries() {
+  return [
+    ["prompt", mode.value === "read" ? prompt.value : ""],
+    ["language", language.value],
+    ...lengths.map((field) => [field.name, field.validity.valid ? field.value : ""]),
+  ];
 }
 
 function applyTask() {
@@ -25,23 +49,30 @@ function applyTask() {
   prompt.hidden = !isReading;
   prompt.lang = language.value;
   document.getElementById("invitation").hidden = isReading;
-  recorder.setAttribute("prompt", isReading ? prompt.value : "");
-  recorder.setAttribute("language", language.value);
+  problem.textContent = lengths.find((field) => !field.validity.valid)?.validationMessage ?? "";
+  for (const [name, value] of taskEntries()) recorder.setAttribute(name.replace("_", "-"), value);
 }
 
 function writeAddress() {
-  const entries = ["prompt", "language"].map((name) => [name, recorder.getAttribute(name)]);
   const address = new URL(location.href);
-  address.hash = new URLSearchParams(entries.filter(([, value]) => value));
+  address.hash = new URLSearchParams(taskEntries().filter(([, value]) => value));
   history.replaceState(null, "", address);
 }
 
-const names = new Intl.DisplayNames("en", { type: "language" });
-const options = LANGUAGES.map((code) => new Option(names.of(code), code));
-language.append(...options.sort((one, other) => one.text.localeCompare(other.text)));
+function languageOption(code) {
+  return new Option(languageNames.of(code), code);
+}
+
+language.append(
+  ...LISTED_LANGUAGES.map(languageOption).sort((one, other) => one.text.localeCompare(other.text)),
+);
 
 form.addEventListener("input", applyTask);
 form.addEventListener("change", writeAddress);
 form.addEventListener("submit", (event) => event.preventDefault());
 addEventListener("hashchange", readAddress);
+acceptDrops(document.documentElement, (file) => {
+  recorder.focus();
+  recorder.score(file);
+});
 readAddress();

@@ -2,6 +2,7 @@
 
 import { feedbackCard, intentCard, measuresCard, overTimeCard, readingCard } from "./details.js";
 import { html } from "./dom.js";
+import { provenance } from "./provenance.js";
 import { noScoreCard, scoreCard } from "./score.js";
 import { timelineView } from "./timeline.js";
 import { voicesCard } from "./voices.js";
@@ -21,5 +22,6 @@ export function resultView({ result, waveform, audioUrl, comparison, onspeaker }
         [intentCard, overTimeCard, measuresCard].map((make) => make(result)),
       ]
     : [noScoreCard(result), timeline.element];
-  return { element: html("div", { class: "result stack" }, cards), player: timeline.player };
+  const madeBy = html("p", { class: "note made-by" }, `Made by ${provenance(result)}`);
+  return { element: html("div", { class: "result stack" }, cards, madeBy), player: timeline.player };
 }

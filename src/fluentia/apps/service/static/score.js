@@ -1,25 +1,55 @@
-// The score, which is never shown without its interval and its warnings.
+// The level, mark or score, which is never shown without its interval, its flags and its warnings.
 
 import { html, icon, placed } from "./dom.js";
+import { attemptFlags, flagLabel } from "./flags.js";
+import { LEVEL_SCALE, normsView } from "./level.js";
 import { capitalised, clock, outOf, points, range, sentence } from "./wording.js";
 
 const WARNING_ICON = "M12 4 2.5 20h19zM12 10v4.5M12 17.3v.2";
+const FLAG_ICON = "M6 21V4M6 5h12l-2.5 4 2.5 4H6";
+const GRADES = {
+  level: {
+    title: "Level",
+    likely: "Most likely ",
+    note: "A 90% interval: speakers at different levels can speak alike.",
+  },
+  mark: {
+    title: "Mark",
+    likely: "The teacher would most likely give ",
+    note: "A 90% interval, for answers like those that the teacher marked.",
+  },
+  score: {
+    title: "Fluency",
+    likely: "Raters would most likely give ",
+    note: "A 90% interval, for speakers like those that the model learnt from.",
+  },
+};
 
-/** `comparison` is a sentence on the attempt before, if there was one. */
+/** The one or two grades of a result or a stored attempt, the leading one first. `kind` is a key of GRADES. */
+export function gradesOf({ score, interval, scale, meaning, level, calibrated }) {
+  const own = { kind: calibrated ? "mark" : "score", score, interval, scale, meaning };
+  if (!level) return [own];
+  const normed = { ...level, kind: "level", score: level.value, scale: LEVEL_SCALE };
+  return calibrated ? [own, normed] : [normed, own];
+}
+
+/** `comparison` is a sentence on an earlier attempt, if there was one. */
 export function scoreCard(result, comparison) {
-  const { score, interval, scale, meaning, warnings } = result;
+  const [grade, second] = gradesOf(result);
+  const doubts = doubtsBox(result);
   const headline = html(
     "div",
     { class: "headline" },
-    html("h2", {}, "Fluency"),
+    html("h2", {}, GRADES[grade.kind].title),
     html(
       "p",
       {},
-      html("strong", { class: "number" }, points(score, scale)),
+      html("strong", { class: "number" }, points(grade.score, grade.scale)),
       " ",
-      html("span", {}, outOf(scale)),
+      html("span", {}, grade.kind === "level" ? `of ${grade.scale[1]}` : outOf(grade.scale)),
     ),
-    meaning && html("p", { class: "meaning" }, capitalised(meaning)),
+    grade.meaning && html("p", { class: "meaning" }, capitalised(grade.meaning)),
+    result.few_words && html("p", { class: "meaning" }, "Too few words for a band. Say a little more."),
     comparison && html("p", { class: "note change" }, comparison),
   );
   const certainty = html(
@@ -28,45 +58,74 @@ export function scoreCard(result, comparison) {
     html(
       "p",
       { class: "likely" },
-      "Raters would most likely give ",
-      html("strong", {}, range(interval, scale)),
+      GRADES[grade.kind].likely,
+      html("strong", {}, range(grade.interval, grade.scale)),
     ),
-    gauge(result),
+    gauge(grade),
     html(
       "p",
       { class: "ends", "aria-hidden": "true" },
-      scale.map((end) => html("span", {}, String(end))),
+      grade.scale.map((end) => html("span", {}, String(end))),
     ),
     html(
       "p",
       { class: "note" },
-      warnings.length
-        ? "With the warning above, the true score may lie outside this range."
-        : "A 90% interval, for speakers like those that the model learnt from.",
+      doubts ? "With the warning above, the truth may lie outside this range." : GRADES[grade.kind].note,
     ),
   );
+  const details = [second && secondGrade(second, grade), result.level && normsView(result.level)];
   return html(
     "section",
-    { class: warnings.length ? "card score doubtful" : "card score" },
-    warnings.length > 0 && caution("Treat this score with caution", warningList(warnings)),
+    { class: doubts || result.few_words ? "card score doubtful" : "card score" },
+    doubts,
     headline,
     certainty,
+    grade.kind === "level" ? details.reverse() : details,
     figures(result),
   );
 }
 
-export function noScoreCard({ status, reason, warnings }) {
-  const advice =
-    "Check that the right microphone is on, then say a full sentence, close to it, in a quiet place.";
+export function noScoreCard(result) {
+  const { status, reason, warnings } = result;
+  const advice = attemptFlags(result).includes("wrong_language")
+    ? "Answer in the task's language, or check that the right language is set."
+    : "Check that the right microphone is on, then say a full sentence, close to it, in a quiet place.";
+  const label = flagLabel(result);
+  const explanation = [
+    html("p", {}, sentence(reason)),
+    warningList(warnings),
+    status === "unscorable" && html("p", {}, advice),
+  ];
   return html(
     "section",
     { class: "card no-score" },
-    caution(
-      "This recording has no score",
-      html("p", {}, sentence(reason)),
-      warningList(warnings),
-      status === "unscorable" && html("p", {}, advice),
-    ),
+    label
+      ? flagBox(label, html("p", {}, "This recording has no score."), explanation)
+      : caution("This recording has no score", explanation),
+  );
+}
+
+function doubtsBox(result) {
+  const [label, warnings] = [flagLabel(result), warningList(result.warnings)];
+  if (!label) return warnings && caution("Treat this score with caution", warnings);
+  const advice = "This attempt counts in no mean and no comparison. Listen before you give a mark.";
+  return flagBox(label, warnings, html("p", {}, advice));
+}
+
+function flagBox(label, ...children) {
+  const text = html("div", {}, html("h2", {}, label), children);
+  return html("div", { class: "caution flagged" }, icon(FLAG_ICON), text);
+}
+
+function secondGrade({ kind, score, interval, scale, meaning }, first) {
+  const isSaid = kind === "score" && meaning === first.meaning;
+  const extent = kind === "level" ? `of ${scale[1]}` : outOf(scale);
+  return html(
+    "p",
+    { class: "second-grade" },
+    html("strong", {}, `${GRADES[kind].title} ${points(score, scale)}`),
+    ` ${extent}${meaning && !isSaid ? `: ${meaning}` : ""}. Most likely ${range(interval, scale)}.`,
+    isSaid && " This score is on the scale of read sentences.",
   );
 }
 
@@ -122,7 +181,7 @@ function figures({ features, pauses, fillers, repairs = [], words, prosody, outp
     [repairs.length || undefined, repairs.length === 1 ? "repair" : "repairs"],
     [
       features.duration_s < 60 ? `${features.duration_s.toFixed(1)} s` : clock(features.duration_s),
-      "speaking time",
+      "answer length",
     ],
     ...Object.entries(outputs)
       .filter(([name]) => name !== "fluency")

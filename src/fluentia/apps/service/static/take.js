@@ -1,20 +1,27 @@
 // One recording from the microphone. Every block is kept here, whatever becomes of the stream.
 
-import { wavFile } from "./audio-data.js";
+import { WAV_HEADER_BYTES, wavFile } from "./audio-data.js";
 import { LiveStream } from "./live-stream.js";
 import { openMicrophone } from "./microphone.js";
 
-/** Resolves, once sound is coming in, to `stop`. That resolves to `{file, stream, lengthS}`. */
-export async function startTake(request, { onblock, onprogress, onstreamlost, onmicrophonelost }) {
+/**
+ * Resolves, once sound is coming in, to `stop`. That resolves to `{file, stream, lengthS}`.
+ * The take never passes `limits()`, and `onblock` gets each block, the take's length and its greatest length.
+ */
+export async function startTake(request, { limits, onblock, onprogress, onstreamlost, onmicrophonelost }) {
   const blocks = [];
   let sampleCount = 0;
   const microphone = await openMicrophone({
     onlost: onmicrophonelost,
-    onblock(block) {
+    onblock(whole) {
+      const { longestS, mostBytes } = limits();
+      const fitting = (mostBytes - WAV_HEADER_BYTES) / whole.BYTES_PER_ELEMENT;
+      const mostSamples = Math.floor(Math.min(longestS * microphone.sampleRate, fitting));
+      const block = whole.subarray(0, Math.max(mostSamples - sampleCount, 0));
       blocks.push(block);
       sampleCount += block.length;
-      stream.send(block);
-      onblock(block, sampleCount / microphone.sampleRate);
+      if (block.length) stream.send(block);
+      onblock(block, sampleCount / microphone.sampleRate, mostSamples / microphone.sampleRate);
     },
   });
   const stream = new LiveStream(request, microphone.sampleRate, { onprogress, onlost: onstreamlost });

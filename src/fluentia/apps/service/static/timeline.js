@@ -69,8 +69,9 @@ function byTurn(views, pieces, turns) {
 function pieceView(piece, waveform, language, isPlayable) {
   const lengthS = piece.kind === "other_voice" ? WIDEST_PIECE_S : piece.end_s - piece.start_s;
   const widthEm = EM_PER_S * Math.min(lengthS, WIDEST_PIECE_S);
-  // A quickly spoken word is as wide as its label.
-  const barCount = Math.round(BARS_PER_EM * Math.max(widthEm, EM_PER_LETTER * (piece.label.length + 1)));
+  // A quickly spoken word is as wide as its label, or as the name of the repair under it.
+  const letters = Math.max(piece.label.length + 1, piece.repairName?.length ?? 0);
+  const barCount = Math.round(BARS_PER_EM * Math.max(widthEm, EM_PER_LETTER * letters));
   const role = isPlayable ? { type: "button", tabindex: "-1" } : { role: "img" };
   return html(
     isPlayable ? "button" : "span",

@@ -1,0 +1,162 @@
+// A result, as the service and `fluentia score --json` give it. docs/scoring.md describes each field.
+// Written by scripts/write_typescript.py.
+
+export interface Assessment {
+  file: string | null;
+  status: "error" | "scored" | "unscorable";
+  model: string;
+  scale: [number, number];
+  language: string;
+  reason: string | null;
+  score: number | null;
+  interval: [number, number] | null;
+  meaning: string | null;
+  prosody: number | null;
+  features: Record<string, number>;
+  transcript: string;
+  words: Word[];
+  pauses: Pause[];
+  fillers: Filler[];
+  stretches: ScoredStretch[];
+  feedback: Feedback[];
+  contributions: Record<string, number> | null;
+  reading: Reading | null;
+  warnings: string[];
+  audio_s: number | null;
+  fast: boolean;
+  intent: string | null;
+  intent_confidence: number | null;
+  slots: Slot[];
+  version: string;
+  outputs: Record<string, number>;
+  flags: string[];
+  voices: Voice[];
+  asr: string | null;
+  repairs: Repair[];
+  pronunciation: Pronunciation | null;
+  level: Level | null;
+  strength: Feedback | null;
+  few_words: boolean;
+  calibrated: boolean;
+  nuclei_s: number[];
+  annotations: string[];
+  settings: Record<string, string | number>;
+}
+
+export interface Word {
+  start_s: number;
+  end_s: number;
+  text: string;
+  confidence: number;
+}
+
+export interface Pause {
+  start_s: number;
+  end_s: number;
+  position: "boundary" | "mid_clause" | null;
+}
+
+export interface Filler {
+  start_s: number;
+  end_s: number;
+}
+
+export interface ScoredStretch {
+  start_s: number;
+  end_s: number;
+  score: number;
+}
+
+export interface Feedback {
+  feature: string;
+  value: number;
+  fluent_value: number;
+  message: string;
+  times: Span[];
+}
+
+export interface Span {
+  start_s: number;
+  end_s: number;
+}
+
+export interface Reading {
+  words_correct_per_minute: number;
+  completeness: number;
+  accuracy: number;
+  match: number;
+  off_script: boolean;
+  omitted: string[];
+  inserted: string[];
+  repeated: string[];
+  misread: string[];
+  alignment: PromptWord[];
+  extra_words: ExtraWord[];
+}
+
+export interface PromptWord {
+  text: string;
+  status: "correct" | "misread" | "omitted";
+  heard_index: number | null;
+  last_heard_index: number | null;
+}
+
+export interface ExtraWord {
+  text: string;
+  status: "inserted" | "repeated";
+  heard_index: number;
+}
+
+export interface Slot {
+  name: string;
+  value: string;
+}
+
+export interface Voice {
+  voice: number;
+  scored: boolean;
+  speech_s: number;
+  turns: Span[];
+}
+
+export interface Repair {
+  start_s: number;
+  end_s: number;
+  kind: "false_start" | "repetition" | "self_correction";
+}
+
+export interface Pronunciation {
+  score: number;
+  words: ScoredWord[];
+}
+
+export interface ScoredWord {
+  text: string;
+  score: number;
+  start_s: number | null;
+  end_s: number | null;
+  phones: ScoredPhone[];
+}
+
+export interface ScoredPhone {
+  start_s: number;
+  end_s: number;
+  phone: string;
+  score: number;
+  heard: string | null;
+}
+
+export interface Level {
+  value: number;
+  meaning: string;
+  interval: [number, number];
+  measures: NormedMeasure[];
+  basis: string;
+}
+
+export interface NormedMeasure {
+  name: string;
+  label: string;
+  value: number;
+  norms: number[];
+}
