@@ -9,11 +9,11 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 SENTENCE = "The children walked to the market and bought some fresh bread"  # of clips/sentence.opus
 BASE = {"width": 512, "layers": 6, "heads": 8, "tokens": 51_864}
-_SPECIALS = ("endoftext", "startoftranscript", "nocaptions", "notimestamps")
+_SPECIALS = ("endoftext", "startoftranscript", "en", "fr", "es", "transcribe", "nocaptions", "notimestamps")
 _BINS, _STEPS, _POSITIONS = 80, 1500, 448
 
 
-def write_random_whisper(folder, *, width=64, layers=3, heads=2, tokens=200):
+def write_random_whisper(folder, *, width=64, layers=3, heads=2, tokens=200, multilingual=False):
     """Whatever it hears, it writes SENTENCE and stops. Pure chance would loop, and be no work to measure."""
     folder.mkdir(parents=True)
     tokenizer = _tokenizer(tokens)
@@ -21,14 +21,18 @@ def write_random_whisper(folder, *, width=64, layers=3, heads=2, tokens=200):
     config = {"d_model": width, "vocab_size": tokens, "num_mel_bins": _BINS, "max_source_positions": _STEPS}
     for side in ("encoder", "decoder"):
         config |= {f"{side}_layers": layers, f"{side}_attention_heads": heads}
-    generation = {"alignment_heads": [[layers - 2, 0], [layers - 1, heads - 1]]}
+    generation = {
+        "alignment_heads": [[layers - 2, 0], [layers - 1, heads - 1]],
+        "is_multilingual": multilingual,
+    }
     for name, settings in (("config", config), ("generation_config", generation)):
         (folder / f"{name}.json").write_text(json.dumps(settings), encoding="utf-8")
     weights = _weights(width, layers, tokens)
     written = [*tokenizer.encode(SENTENCE).ids, tokenizer.token_to_id("<|endoftext|>")]
     # The embeddings also read the output, so a position that holds a token's embedding chooses that token.
     steering = 10 * np.sqrt(width) * weights["decoder.embed_tokens.weight"][written]
-    weights["decoder.embed_positions.weight"][1 : len(written) + 1] = steering
+    prefix_end = 3 if multilingual else 1
+    weights["decoder.embed_positions.weight"][prefix_end : prefix_end + len(written)] = steering
     save_file({f"model.{name}": values for name, values in weights.items()}, folder / "model.safetensors")
     return folder
 

@@ -43,7 +43,7 @@ def test_torch_hears_and_scores_as_onnx_does(scorer, torch_scorer):
         assert starts_s[0] == pytest.approx(starts_s[1], abs=0.1)
 
 
-def test_voices_sounds_and_checks_work_on_torch_s_frames(scorer, torch_scorer):
+def test_voices_and_sounds_work_on_torch_s_frames(scorer, torch_scorer):
     both = np.concatenate([speech("name_then_pupil")[: round(2.6 * RATE)], speech("sentence")])
     prompt = TEXTS["sentence.opus"].replace("fresh", "flesh")
     ours, theirs = (one.score(both, RATE, text=prompt) for one in (torch_scorer, scorer))
@@ -51,8 +51,11 @@ def test_voices_sounds_and_checks_work_on_torch_s_frames(scorer, torch_scorer):
     assert ours.voices == theirs.voices
     scores = [[word.score for word in result.pronunciation.words] for result in (ours, theirs)]
     assert scores[0] == pytest.approx(scores[1], abs=0.7)
-    ours, theirs = (one.score(speech("sentence")[::-1], RATE) for one in (torch_scorer, scorer))
-    assert (ours.status, ours.flags) == (theirs.status, theirs.flags)
+
+
+@needs_cuda
+def test_the_language_check_runs_on_cuda():
+    assert Scorer(device="cuda").score(speech("sentence")[::-1], RATE).flags == ("wrong_language",)
 
 
 @on_each_device

@@ -31,7 +31,7 @@ NO_ROOM = [
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
     work = tmp_path_factory.mktemp("random")
-    source = str(write_random_whisper(work / "whisper"))
+    source = str(write_random_whisper(work / "whisper", multilingual=True))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FLUENTIA_CACHE", str(work))
         return {form: converted_folder(source, form) for form in ("onnx", "torch")}
@@ -56,7 +56,14 @@ def hear_together(whisper, names, budgets):
 def assert_alike(ours, theirs, tolerance):
     assert (ours[2].tokens, ours[2].finished) == (theirs[2].tokens, theirs[2].finished)
     mine, others = (
-        (layers, coarse, decoding.attention, decoding.log_probabilities, decoding.non_speech)
+        (
+            layers,
+            coarse,
+            decoding.attention,
+            decoding.log_probabilities,
+            decoding.non_speech,
+            decoding.languages,
+        )
         for layers, coarse, decoding in (ours, theirs)
     )
     for one, other in zip(mine[:3], others[:3], strict=True):
@@ -93,6 +100,7 @@ def test_it_computes_what_onnx_does(folders, device):
     whisper = load(folders, TorchDevice(device))
     ours = hear(whisper, "sentence")
     assert whisper[1].vocabulary.tokenizer.decode(ours[2].tokens).strip() == SENTENCE
+    assert ours[2].languages.keys() == {"en", "es", "fr"}
     assert_alike(ours, hear((Encoder(folders["onnx"]), Decoder(folders["onnx"], "en")), "sentence"), 0.05)
 
 

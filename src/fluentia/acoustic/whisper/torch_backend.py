@@ -153,6 +153,7 @@ class TorchDecoder:
     def __init__(self, folder: Path, language: str, device: TorchDevice) -> None:
         config = read_config(folder)
         self.vocabulary, self._device = Vocabulary(folder, config, language), device
+        self._multilingual = bool(config.get("is_multilingual"))
         self._whisper = TorchWhisper(device.load(folder / "decoder.safetensors"), config)
         self._batched = device.batcher(self._decode_batch, length=lambda request: request[0].steps)
 
@@ -174,6 +175,7 @@ class TorchDecoder:
         no_speech = logits[:, 0].float().softmax(dim=-1)[:, vocabulary.no_speech]
         caption = logits[:, -1].float().softmax(dim=-1)[:, vocabulary.wordless].sum(dim=-1)
         non_speech = (no_speech + (1 - no_speech) * caption).tolist()
+        first_logits = logits[:, 0].float().cpu().numpy() if self._multilingual else None
         counts, going = torch.zeros_like(budget), torch.ones_like(budget, dtype=torch.bool)
         steps = []
         while True:
@@ -196,6 +198,7 @@ class TorchDecoder:
                 filler_probabilities[row],
                 non_speech[row],
                 finished=bool(tokens[row, count] == vocabulary.end),
+                languages={} if first_logits is None else vocabulary.languages(first_logits[row]),
             ).first(count)
             for row, (encoding, count) in enumerate(zip(encodings, counts.tolist(), strict=True))
         ]
