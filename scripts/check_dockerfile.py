@@ -162,6 +162,10 @@ def try_service(image: Image) -> None:
                 "/v1/score", files=files, data={"text": "Good morning."}, headers={"X-API-Key": "a-key"}
             )
             require(result.json().get("pronunciation"), "it scores a reading")
+            french = client.post(
+                "/v1/score", files=files, data={"language": "fr"}, headers={"X-API-Key": "a-key"}
+            )
+            require(french.is_success, "it takes another language")
             require(client.get("/static/fluentia-recorder.js").is_success, "it serves the component")
         service.send_signal(signal.SIGTERM)
         require(service.wait(_PATIENCE_S) == 0, "it stops cleanly on SIGTERM")
