@@ -12,6 +12,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cache
 
+import openpyxl
 import pyarrow.parquet as pq
 import pytest
 from recordings import DATA, TEXTS
@@ -114,12 +115,80 @@ def test_every_format_holds_the_same_results_from_one_scoring(run, calls, folder
     table = pq.read_table("out.PARQUET").to_pylist()
     as_text = [{name: "" if value is None else str(value) for name, value in row.items()} for row in table]
     assert as_text == rows() == rows("out.tsv", delimiter="\t")
-    assert list(table[0]) == [*COLUMNS, *PHONE_MEASURES]
+    assert list(table[0]) == [*COLUMNS, *PHONE_MEASURES, "path"]
     assert (table[0]["id"], table[0]["completeness"], table[0]["off_script"]) == ("007", 1.0, False)
     assert (table[1]["file"], table[1]["reason"]) == ("gone.wav", "no such file")
     first, _ = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     expected = scorer.score(folder / "a.opus", text=TEXTS["two_words.opus"]).to_dict()
-    assert first == expected | {"id": "007", "speaker": "anna", "prompt": TEXTS["two_words.opus"]}
+    listed = {"id": "007", "path": f"{folder}/a.opus", "speaker": "anna", "prompt": TEXTS["two_words.opus"]}
+    assert first == expected | listed
+
+
+def test_every_column_of_the_manifest_is_in_every_output(run, calls, folder, tmp_path):
+    write_silence(folder / "b.wav")
+    (folder / "list.csv").write_text(
+        "ID,File,student,class,term,Score,manifest_score,words,omitted,note,note,\n"
+        "007,a.opus,0012,7b,1,=1+1,x,many,no,#N/A,second,stray\n"
+        "008,b.wav,0012,7b,2,5,y,few,yes,,,\n"
+    )
+    first = {
+        **{"id": "007", "file": "a.opus", "speaker": "0012", "student": "0012", "class": "7b", "term": "1"},
+        **{
+            "manifest_manifest_Score": "=1+1",
+            "manifest_score": "x",
+            "manifest_words": "many",
+            "omitted": "no",
+        },
+        **{"note": "#N/A", "note (column K)": "second", "column L": "stray"},
+    }
+
+    def sheet(path):
+        header, *cells = openpyxl.load_workbook(path).active
+        assert not any(cell.data_type in "fe" for row in cells for cell in row)
+        return [{title.value: cell.value for title, cell in zip(header, row, strict=True)} for row in cells]
+
+    readers = {
+        "csv": lambda path: [
+            {name: cell.lstrip("'") or None for name, cell in row.items()} for row in rows(path)
+        ],
+        "xlsx": sheet,
+        "jsonl": lambda path: list(map(json.loads, (tmp_path / path).read_text().splitlines())),
+        "parquet": lambda path: pq.read_table(path).to_pylist(),
+    }
+    for kind, read in readers.items():
+        code, _, err = run(folder / "list.csv", "-o", f"out.{kind}", "--by-speaker", f"speakers.{kind}")
+        assert (code, "words is kept as manifest_words" in err) == (0, True)
+        row, (speaker,) = read(f"out.{kind}")[0], read(f"speakers.{kind}")
+        assert {name: row[name] for name in first} == first
+        assert 0 < float(row["score"]) <= 10
+        assert (speaker["speaker"], speaker["class"], speaker["term"]) == ("0012", "7b", None)
+
+    command = (folder / "list.csv", "-o", "out.xlsx")
+    assert (run(*command)[0], run(*command)[0], calls) == (0, 0, []), "a workbook is known for our own"
+    book = openpyxl.load_workbook("out.xlsx")
+    book.active["A2"] = "my note"
+    book.save("out.xlsx")
+    assert run(*command)[0] == 2
+
+
+def test_a_flagged_attempt_is_counted_and_its_report_is_linked(run, folder, tmp_path):
+    (folder / "list.csv").write_text("file,speaker\na.opus,anna\n")
+    options = ("--min-speech", 10, "--html", "own reports", "--by-speaker", "speakers.csv")
+    assert "0 errors. 1 flagged" in run(folder / "list.csv", "-o", "tables/out.csv", *options)[1]
+    (row,), (anna,) = rows("tables/out.csv"), rows("speakers.csv")
+    assert (row["flags"], row["flagged"], row["report"]) == ("too_short", "True", "../own reports/a.html")
+    assert (anna["scored"], anna["flagged"], anna["averaged"], anna["score"]) == ("1", "1", "0", "")
+    for table in (row, anna):
+        made_by = table["version"], table["model"], json.loads(table["settings"])
+        assert made_by == (__version__, "en-2", {"min_speech": 10})
+    assert main(["report", "tables/out.csv", "-o", "class.html"]) == 0
+    assert 'href="own%20reports/a.html"' in (tmp_path / "class.html").read_text("utf-8")
+
+
+def test_a_table_too_long_for_excel_is_refused_before_any_work(run, calls, folder, monkeypatch):
+    monkeypatch.setattr("fluentia.tables.workbook_writing.MOST_ROWS", 1)
+    code, _, err = run(folder, "-o", "out.xlsx")
+    assert (code, "End its name in .csv" in err, calls, os.listdir()) == (2, True, [], ["audio"])
 
 
 def test_kaldi_is_read_and_its_commands_are_never_run(run, folder, tmp_path):
@@ -162,7 +231,7 @@ def test_the_summary_by_speaker(run, folder, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["-o", "out.xlsx"], "ends in .csv"),
+        (["-o", "out.xls"], "ends in .csv"),
         (["-o", "out.csv", "--jobs", "0"], "1 or more jobs"),
         (["-o", "out.csv", "--by-speaker", "out.csv"], "two outputs"),
         (["-o", "out.csv", "--by-speaker", "speakers.csv"], "names no speakers"),
@@ -206,7 +275,7 @@ def test_a_failure_on_one_file_stops_nothing_and_is_tried_again(run, calls, fold
     write_silence(folder / "c.wav")
     (folder / "list.csv").write_text("file,text\na.opus,\nb.wav,\nc.wav,?!\n")
     with monkeypatch.context() as patch:
-        patch.setattr("fluentia.scoring.scorer.give_feedback", lambda *_: 1 / 0)
+        patch.setattr("fluentia.scoring.assessing.study_measures", lambda *_: 1 / 0)
         assert run(folder / "list.csv", "-o", "out.csv")[0] == 1
     assert [row["status"] for row in rows()] == ["error", "unscorable", "error"]
     assert "ZeroDivisionError" in rows()[0]["reason"]
@@ -243,7 +312,7 @@ def test_a_file_that_it_did_not_write_is_never_overwritten(run, calls, folder, t
 def test_a_file_that_appears_during_the_run_is_not_overwritten(run, calls, folder, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(
-            "fluentia.scoring.scorer.warnings_for", lambda *_, **__: (tmp_path / "out.csv").touch() or []
+            "fluentia.scoring.assessing.warnings_for", lambda *_, **__: (tmp_path / "out.csv").touch() or []
         )
         assert run(folder, "-o", "out.csv")[0] == 2
     assert (tmp_path / "out.csv").read_text() == ""
@@ -270,15 +339,16 @@ def test_few_files_are_in_flight_and_a_slow_one_holds_up_no_other():
 
 def test_a_plain_install_is_enough(folder, tmp_path):
     (folder / "list.csv").write_text("file\na.opus\n")
-    optional = ["scipy", "matplotlib", "openpyxl", "torch", "librosa", "pandas", "pyarrow", "ray"]
+    optional = ["scipy", "matplotlib", "torch", "librosa", "pandas", "pyarrow", "ray"]
     program = f"""
 import sys
 sys.modules.update(dict.fromkeys({optional}))
 from fluentia.apps.cli import main
-print([main(["batch", "audio/list.csv", "-o", name]) for name in ("first.parquet", "out.csv")])
+codes = [main(["batch", "audio/list.csv", "-o", name]) for name in ("first.parquet", "out.xlsx")]
+print([*codes, main(["report", "out.xlsx", "-o", "class.html"])])
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout.endswith("[1, 0]\n"), done.stderr
+    assert done.stdout.endswith("[1, 0, 0]\n"), done.stderr
     assert 'pip install ".[parquet]"' in done.stderr
     assert not list(tmp_path.glob("first.*"))
 
