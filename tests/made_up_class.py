@@ -5,7 +5,7 @@ from made_up_results import free_result, pronounced_result, unscorable_result
 from fluentia.data.results import COLUMNS, flat_row, write_json_lines, writer_for
 
 PROMPT = "We think Siobhan has cooked three big, very lovely meals."
-NAMES = ("Zoë", "ben", "Chen", "Dara", "Élif", "Femi", "Goran", "Hana", "Ivan", "June")
+NAMES = ("Zoë", "Ben", "Chen", "Dara", "Élif", "Femi", "Goran", "Hana", "Ivan", "June")
 
 _FREE, _READ = free_result(words=[], pauses=[], fillers=[], stretches=[], feedback=[]), pronounced_result()
 _FEATURES = {"word_count": 60, "duration_s": 40.0}
@@ -26,12 +26,12 @@ def answer(speaker, term, score, *, prompt=None, reach=0.7, take=1, **changes):
 
 
 def two_terms():
-    """Spring comes first in the table. Zoë rises by 3, ben falls by 2, and the others gain 0.5."""
+    """Spring comes first in the table. Zoë rises by 3, Ben falls by 2, and the others gain 0.5."""
     records = []
     for at, name in enumerate(NAMES):
         before = 3 + at / 2
         records += [
-            answer(name, "Spring 2026", before + {"Zoë": 3, "ben": -2}.get(name, 0.5)),
+            answer(name, "Spring 2026", before + {"Zoë": 3, "Ben": -2}.get(name, 0.5)),
             answer(name, "Autumn 2025", before),
             answer(name, "Spring 2026", 8.0, prompt=PROMPT, take=2),
         ]

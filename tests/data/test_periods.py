@@ -12,6 +12,7 @@ from fluentia.data.periods import order_periods
         "1, 2, 10",
         "term1, Term 2, T3",
         "week 2, week 10",
+        "term 1a, term 1b, term 2a",
         "Term I, Term II, Term IV",
         "first term, second term, third term",
         "Term 2 2025, Term 1 2026",

@@ -50,6 +50,7 @@ def test_more_of_an_easy_task_is_no_progress():
     easy = [answer("a", term, 9.0, prompt=PROMPT) for term in "122222"]
     hard = [answer("a", term, 4.0) for term in "111112"]
     assert changes(easy + hard)["a"].difference == 0
+    assert changes([*hard, answer("a", "2", 9.0, level=None)])["a"].difference == 0, "nor is a short answer"
 
 
 def test_no_change_is_claimed_against_the_level_or_in_an_unknown_order():

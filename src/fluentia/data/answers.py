@@ -23,6 +23,7 @@ from fluentia.tables.text import MOST_BYTES, check_encoding, read_stream
 from fluentia.text.ipa import SOUNDS
 
 MOST_ANSWERS = 50_000
+TEACHER_MARK = "teacher_mark"  # the column of the marks that were typed on the class page
 
 Interval = tuple[float, float]
 

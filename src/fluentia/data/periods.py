@@ -181,8 +181,9 @@ def _term(name: str) -> tuple[Key, str] | None:
         return (year, month, *numbers, *[stage] * bool(stage)), "date"
     if not year and "year" in words[:-1] and isinstance(grade := words[words.index("year") + 1], int):
         year = grade
-        numbers.remove(grade)
-    numbers = numbers or [_ORDINALS[word] for word in words if isinstance(word, str) and word in _ORDINALS]
+        del words[words.index("year") + 1]
+    ranks = (word if isinstance(word, int) else _ORDINALS.get(word) for word in words)
+    numbers = [rank for rank in ranks if rank is not None]
     if not (numbers or year):
         place = math.inf if stage >= _LATE else -math.inf
         return ((place, place, stage), "middle" if stage == _MIDDLE else "edge") if stage else None

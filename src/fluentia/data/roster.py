@@ -1,7 +1,8 @@
 """A class's answers, arranged by speaker, by group and in time."""
 
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from fluentia.core.wording import counted, listing
@@ -15,6 +16,12 @@ from fluentia.tables.cells import header_words
 
 _TASK_NAMES = ("task", "task id", "task name", "assignment", "exercise", "activity", "topic", "question")
 _NAMINGS: dict[str, Naming] = {"folder": "folder", "file": "file"}
+_OUR_GROUPS: dict[str, Callable[[Answer], str]] = {
+    "speaker": lambda answer: answer.speaker,
+    "prompt": lambda answer: answer.prompt,
+    "model": lambda answer: answer.made_by["model"],
+    "language": lambda answer: answer.made_by["language"],
+}
 _OF_A_PERSON = frozenset({"birth", "born", "dob", "since", "learning"})
 
 
@@ -55,6 +62,9 @@ def arrange(answers: Sequence[Answer], *, by: str | None = None, speakers: str |
     cells = _columns(answers)
     names = [answer.speaker for answer in answers]
     varying = [title for title, values in cells.items() if _varies(names, values)]
+    useful = tuple(title for title, values in cells.items() if 1 < len(set(values)) < len(answers))
+    if by and not _find(cells, by) and (ours := _OUR_GROUPS.get(header_key(by))):
+        cells[by] = list(map(ours, answers))
     group_column = _column(cells, by, "--by") if by else None
     time_column = _time_column(cells, varying, group_column)
     group_column = group_column or time_column
@@ -76,7 +86,6 @@ def arrange(answers: Sequence[Answer], *, by: str | None = None, speakers: str |
     by_speaker: dict[str, list[Entry]] = {name: [] for name in sorted(set(names), key=_alphabetical)}
     for entry in sorted(entries, key=lambda entry: places.get(entry.period, len(places))):
         by_speaker[entry.answer.speaker].append(entry)
-    useful = tuple(title for title, values in cells.items() if 1 < len(set(values)) < len(answers))
     is_in_order = groups.is_ordered or group_column == time_column
     group_names = groups.names if is_in_order else tuple(sorted(groups.names, key=_alphabetical))
     return Roster(
@@ -100,6 +109,7 @@ def _with_speakers(
         notes.append(f"The speakers are named after {source}: {listing(sorted(set(names)), limit=3)}.")
     elif nameless := names.count(""):
         notes.append(f"No speaker is given for {counted(nameless, 'recording')}, so each stands alone.")
+    names = _one_spelling(names, notes)
     implied = [name for name in ("term", "task", "class") if not _find(cells, name)]
     if any(map(_is_time, cells)) and "term" in implied:
         implied.remove("term")
@@ -111,6 +121,19 @@ def _with_speakers(
         )
         for answer, name, found in zip(answers, names, layout.columns, strict=True)
     ], naming
+
+
+def _one_spelling(names: Sequence[str], notes: list[str]) -> list[str]:
+    """A name that was typed again in another case is the same speaker's."""
+
+    def key(name: str) -> str:
+        return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".") or name
+
+    firsts: dict[str, str] = {}
+    spelt = {name: firsts.setdefault(key(name), name) for name in dict.fromkeys(names)}
+    if merged := [f"{name} and {first}" for name, first in spelt.items() if name != first]:
+        notes.append(f"These are taken for one speaker: {listing(merged, limit=3, separator='; ')}.")
+    return [spelt[name] for name in names]
 
 
 def _columns(answers: Sequence[Answer]) -> dict[str, list[str]]:
@@ -157,7 +180,7 @@ def _time_column(cells: dict[str, list[str]], varying: Sequence[str], by: str | 
     )
     by_values = [title for title in varying if all(map(names_a_time, set(cells[title]) - {""}))]
     found = [*by_name, *by_values]
-    if by in found or (by in varying and not found and _find([by], "task") is None):
+    if by and (by in found or (by in varying and not found and _find([by], "task") is None)):
         return by
     return next(iter(found), None)
 

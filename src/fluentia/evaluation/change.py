@@ -129,7 +129,7 @@ def _change(
     first, last = max(spans, key=lambda span: (places[span[1]], -places[span[0]]))
     # Task by task, so that doing more of an easy task is no progress.
     pairs = [
-        (cells[first, task], cells[last, task])
+        _alike(cells[first, task], cells[last, task])
         for task, periods in periods_of.items()
         if first in periods and last in periods
     ]
@@ -138,6 +138,14 @@ def _change(
     noise = max(_Z_95 * math.sqrt(variance), _LEAST_SHARE * (scale[1] - scale[0]))
     is_clear = abs(difference) > noise and _level_difference(pairs) * difference >= 0
     return Change(first, last, difference, noise, _verdict(difference, is_clear))
+
+
+def _alike(before: Sequence[Entry], after: Sequence[Entry]) -> tuple[Sequence[Entry], Sequence[Entry]]:
+    """One sentence scores higher than a whole answer, so whole answers are compared where both have one."""
+    long_before, long_after = (
+        [entry for entry in entries if entry.answer.level] for entries in (before, after)
+    )
+    return (long_before, long_after) if long_before and long_after else (before, after)
 
 
 def _level_difference(pairs: Iterable[tuple[Sequence[Entry], Sequence[Entry]]]) -> float:

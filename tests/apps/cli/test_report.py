@@ -55,9 +55,9 @@ def test_the_report_on_two_terms(table, capsys):
     assert "10 speakers, 30 recordings, 1 flagged, 1 with no score" in capsys.readouterr().out
     assert texts(page, "h2")[:2] == ["Who needs attention", "Speakers"]
     assert texts(page, ".flagged li") == ["Chen Spring 2026/Chen/2.wav Flagged: too short"]
-    assert texts(page, ".unscored li") == ["Dara Spring 2026/Dara/2.wav No score: there is no speech"]
-    assert texts(page, ".lowest a") == ["ben", "Chen", "Dara"]
-    assert texts(page, ".fallen li") == ["ben −2.0 from Autumn 2025 to Spring 2026"]
+    assert texts(page, ".unscored li") == ["Dara Spring 2026/Dara/2.wav There is no speech."]
+    assert texts(page, ".lowest a") == ["Ben", "Chen", "Dara"]
+    assert texts(page, ".fallen li") == ["Ben −2.0 from Autumn 2025 to Spring 2026"]
     header, ben, chen, *_, zoe = grid(page, "speakers")
     assert header[:6] == [
         "Speaker",
@@ -73,7 +73,7 @@ def test_the_report_on_two_terms(table, capsys):
     assert ["think", "8 of 8", "8", "0"] in grid(page, "words")
     assert ["big", "8 of 8", "0", "8"] in grid(page, "words")
     assert ['/θ/ as in "thin"', "8", "think", '/s/ as in "sun"'] in grid(page, "sounds")
-    assert "not CEFR" in texts(page, ".explanation")[0]
+    assert "not CEFR" in texts(page, ".basis")[0]
     assert re.search(r"Scored by Fluentia \S+, model en-1, --language en", texts(page, ".explanation")[0])
     part = page.select_one(page.select_one(".flagged a")["href"])
     assert (texts(part, "h3"), texts(part, ".badge")) == (["Chen"], ["Flagged: too short"])
@@ -105,6 +105,14 @@ def test_a_table_saved_again_by_a_spreadsheet_gives_the_same_report(table):
     for page in (report(saved), report("saved.xlsx")):
         assert "skipped" in page.select_one(".notes").extract().get_text()
         assert page == report(table)
+
+
+def test_a_name_in_another_case_is_the_same_speaker(table):
+    header, *rows = cells(table)
+    rows[1][header.index("speaker")] = "ZOË."
+    page = report(save([header, *rows]))
+    assert page.select_one(".notes").extract().get_text() == "These are taken for one speaker: ZOË. and Zoë."
+    assert page == report(table)
 
 
 def test_a_teacher_can_clear_a_flag(table):
@@ -144,7 +152,8 @@ def test_groups_are_not_taken_for_time(tmp_path):
     page = report(written(tmp_path / "marks.csv", records), "--by", "level")
     assert texts(page, ".spread figcaption b") == ["A2", "B1"] * 2
     assert grid(page, "speakers")[-1][:2] == ["Zoë", "A2"]
-    assert texts(page, ".fallen a") == ["ben"]
+    assert texts(page, ".fallen a") == ["Ben"]
+    assert texts(report("marks.csv", "--by", "prompt"), ".spread figcaption b")[1:] == [PROMPT, "No prompt"]
 
 
 def test_a_teachers_mark_leads(tmp_path):

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import msgspec
 
 from fluentia.core.wording import counted
-from fluentia.data.answers import answer_from, checked_row
+from fluentia.data.answers import TEACHER_MARK, answer_from, checked_row
 from fluentia.data.corpus import MANIFEST_NAMES, listed_recordings
 from fluentia.data.manifest_columns import kept_columns
 from fluentia.data.recording import Recording, ids_from_paths
@@ -24,13 +24,13 @@ from fluentia.scoring.assessment import Assessment
 from fluentia.scoring.calibration import FEWEST_MARKS, Calibration, fit_line
 from fluentia.scoring.model import MAIN_OUTPUT
 from fluentia.scoring.scorer import Scorer
-from fluentia.tables import table_text
+from fluentia.tables import parse_number, table_text
 from fluentia.tables.memory import parse_table
 from fluentia.tables.workbook_writing import write_workbook
 
 MOST_RECORDINGS = 5_000
 _MOST_COLUMNS = 200
-_MARK_COLUMNS = ("teacher_mark", "uncalibrated_score")
+_OWN_SCORE = "uncalibrated_score"
 
 Name = Annotated[str, msgspec.Meta(max_length=1000)]
 
@@ -80,7 +80,7 @@ class ClassResults:
         if len({title for one in work.recordings for title in one.columns}) > _MOST_COLUMNS:
             raise DataError(f"the list of recordings is past the limit of {_MOST_COLUMNS} columns")
         self._columns = list(columns_for(scorer.active_model))
-        self._kept = kept_columns(self._recordings, [*self._columns, *_MARK_COLUMNS])
+        self._kept = kept_columns(self._recordings, [*self._columns, TEACHER_MARK, _OWN_SCORE])
         self._arrange(self._results)
         self._marking = self._fit()
         if self._marking.calibration:
@@ -97,7 +97,7 @@ class ClassResults:
             "html": class_report(
                 roster, title=self._work.title, warnings=self._notes(), actions=actions
             ).markup,
-            "columns": roster.columns,
+            "columns": [name for name in roster.columns if name != TEACHER_MARK],
             "from_paths": roster.naming is not None,
             "scores": [row["score"] for row in self._rows],
             "marking": {
@@ -126,6 +126,7 @@ class ClassResults:
             names = {"file": one.file, "id": recording.id, "speaker": one.speaker, "prompt": one.prompt}
             self._rows.append(row := {**checked_row(result, one.file), **names})
             own = {name: one.columns.get(title) for title, name in self._kept.items()}
+            own |= {TEACHER_MARK: one.mark.strip()} if one.mark.strip() else {}
             answers.append(answer_from(row, own, partial("{}, {}".format, one.file)))
         self._roster = arrange(answers, by=self._work.by, speakers=self._work.speakers)
         self._entries = sorted(self._roster.entries, key=lambda entry: entry.number)
@@ -176,19 +177,12 @@ class ClassResults:
     def _table(self) -> tuple[list[str], list[list[Any]]]:
         """`batch`'s columns. The speakers and terms are those of the report, even if the paths gave them."""
         own = list(dict.fromkeys(name for entry in self._entries for name in entry.answer.columns))
-        marked = _MARK_COLUMNS if any(one.mark.strip() for one in self._work.recordings) else ()
-        header, rows = [*self._columns, *own, *marked], []
-        for entry, row in zip(self._entries, self._rows, strict=True):
-            mark, score = self._work.recordings[entry.number].mark.strip(), self._results[entry.number].score
-            number, is_level = parse_score(mark) or (None, True)
-            marks = dict(zip(marked, (mark or None if is_level else number, score), strict=False))
-            cells = {
-                **row,
-                "speaker": entry.answer.speaker,
-                **dict.fromkeys(own),
-                **entry.answer.columns,
-                **marks,
-            }
+        header, rows = [*self._columns, *own, *[_OWN_SCORE] * bool(self._marking.calibration)], []
+        for entry, row, result in zip(self._entries, self._rows, self._results, strict=True):
+            cells = {**row, "speaker": entry.answer.speaker, **dict.fromkeys(own), **entry.answer.columns}
+            cells[_OWN_SCORE] = result.score
+            if (number := parse_number(entry.answer.columns.get(TEACHER_MARK, ""))) is not None:
+                cells[TEACHER_MARK] = number
             rows.append([None if (cell := cells.get(name)) == "" else cell for name in header])
         return header, rows
 

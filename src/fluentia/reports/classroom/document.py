@@ -22,6 +22,7 @@ def class_report(roster: Roster, *, title: str, warnings: Sequence[str], actions
     """Its styles and script are the service's class-report.css and class-report.js."""
     summary = summary_of(roster, actions)
     notes = [*warnings, *roster.notes]
+    basis = tag("p", BASIS, class_="basis quiet") if summary.has_level else None
     models = sorted({entry.answer.made_by["model"] for entry in roster.entries if entry.answer.counts})
     if models[1:]:
         notes.append(
@@ -31,6 +32,7 @@ def class_report(roster: Roster, *, title: str, warnings: Sequence[str], actions
         "div",
         tag("header", tag("p", "Class report", class_="kind"), tag("h1", tag("bdi", title))),
         tiles(summary),
+        basis,
         tag("ul", (tag("li", note) for note in notes), class_="notes") if notes else None,
         attention(summary),
         speaker_table(summary),
@@ -44,7 +46,7 @@ def class_report(roster: Roster, *, title: str, warnings: Sequence[str], actions
 
 
 def _explanation(summary: Summary) -> Html:
-    has_level = any(measure.is_level for measure in summary.measures)
+    has_level = summary.has_level
     if summary.score.name == "Mark":
         score = "estimates the mark that the teacher would give, from the answers that the teacher marked."
     else:
@@ -53,7 +55,9 @@ def _explanation(summary: Summary) -> Html:
         )
         score += " It is on the scale of read sentences, so a free answer has a level too." * has_level
     terms = {
-        "Level": f"is for free answers of 15 seconds or more, in English. {BASIS}" if has_level else None,
+        "Level": "is for free answers of 15 seconds or more, in English, and is led by their pace."
+        if has_level
+        else None,
         summary.score.name: score,
         "A change": "is claimed only for the same task and model, and only beyond what chance explains."
         if summary.roster.time_column

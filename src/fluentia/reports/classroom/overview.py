@@ -137,9 +137,7 @@ def speaker_table(summary: Summary) -> Html:
         by_period = grouped(entries, lambda entry: entry.period)
         yield from (figure(mean := lead.mean(by_period.get(one, ())), lead.show(mean)) for one in periods)
         if periods:
-            change = summary.changes.get(name)
-            clear = change.difference if change and change.verdict != "unclear" else 0
-            yield figure(change and clear, _short_change(summary.score, change), change and change.verdict)
+            yield figure(*_change_cell(summary.score, summary.changes.get(name)))
         for values, form in others.values():
             yield figure(value := values[name], "–" if value is None else format(value, form))
         yield figure(len(entries), str(len(entries)))
@@ -176,15 +174,14 @@ def speaker_table(summary: Summary) -> Html:
     )
 
 
-def _short_change(score: Measure, change: Change | None) -> str:
+def _change_cell(score: Measure, change: Change | None) -> tuple[float | None, str, str | None]:
+    """What it sorts by, what it says, and its style."""
     if change is None:
-        return "–"
-    arrows = {"higher": "▲", "lower": "▼"}
-    return (
-        f"{arrows[change.verdict]} {score.show(change.difference, '+')}"
-        if change.verdict in arrows
-        else "not clear"
-    )
+        return None, "–", None
+    if change.verdict == "unclear":
+        return 0, "not clear", change.verdict
+    arrow = "▲" if change.verdict == "higher" else "▼"
+    return change.difference, f"{arrow} {score.show(change.difference, '+')}", change.verdict
 
 
 def spread(summary: Summary) -> Html | None:
@@ -245,9 +242,12 @@ def misses(summary: Summary) -> Html:
         return tag("section", heading, tag("p", advice, class_="quiet"), class_="misses")
 
     def listed(name: str, titles: Sequence[str], rows: Sequence[Sequence[str]], numbers: range) -> Html:
+        width = len(titles) if any(row[-1] for row in rows) else -1
+
         def cells(kind: str, texts: Sequence[str]) -> list[Html]:
             return [
-                tag(kind, text, class_=None if at in numbers else "text") for at, text in enumerate(texts)
+                tag(kind, text, class_=None if at in numbers else "text")
+                for at, text in enumerate(texts[:width])
             ]
 
         return table(

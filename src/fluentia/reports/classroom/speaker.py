@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fluentia.core.wording import counted, listing
+from fluentia.data.answers import TEACHER_MARK
 from fluentia.data.roster import Entry
 from fluentia.evaluation.misses import missed_phones, missed_words, readings_of
 from fluentia.features.level import BASIS
@@ -14,7 +15,7 @@ from fluentia.reports.page import Html
 from fluentia.reports.provenance import provenance
 from fluentia.text.ipa import sound_name
 
-MOST_PRINTED = 10  # recordings; the style sheet gives each at most three lines
+MOST_PRINTED = 10  # recordings; the style sheet limits the lines of each
 _PROMPT_CHARACTERS = 40
 
 
@@ -140,12 +141,17 @@ def _remarks(entry: Entry) -> Iterator[Child]:
     if answer.flagged:
         yield flag_badge(answer)
     if answer.score is None:
-        yield f"{no_score_reason(answer).rstrip('.')}."
+        yield tag("b", "No score.")
+        yield no_score_reason(answer)
         return
+    if mark := answer.columns.get(TEACHER_MARK):
+        yield tag("b", f"The teacher's own mark is {mark}.")
     if answer.few_words:
         yield "Too few words for a band."
     if not answer.flagged:
-        meanings = dict.fromkeys(filter(None, (answer.level_meaning, answer.meaning)))
+        # The model's own bands describe a read sentence, so beside a level only a teacher's is shown.
+        band = answer.meaning if answer.made_by["calibrated"] or not answer.level else ""
+        meanings = dict.fromkeys(filter(None, (band, answer.level_meaning)))
         yield from (f"{meaning[0].upper()}{meaning[1:]}." for meaning in meanings)
         if answer.words_correct_per_minute is not None:
             yield f"{answer.words_correct_per_minute:.0f} words correct a minute."

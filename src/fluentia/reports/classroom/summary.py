@@ -30,6 +30,10 @@ class Summary:
     def score(self) -> Measure:
         return next(measure for measure in self.measures if not measure.is_level)
 
+    @property
+    def has_level(self) -> bool:
+        return any(measure.is_level for measure in self.measures)
+
     def link(self, speaker: str) -> Html:
         return tag("a", tag("bdi", speaker), href=f"#{self.anchors[speaker]}")
 
@@ -71,5 +75,5 @@ def flag_badge(answer: Answer) -> Html:
 
 
 def no_score_reason(answer: Answer) -> str:
-    cause = "Could not be scored" if answer.status == "error" else "No score"
-    return f"{cause}: {answer.reason}" if answer.reason else cause
+    """Reasons are written to follow a colon."""
+    return f"{answer.reason[:1].upper()}{answer.reason[1:].rstrip('.')}." if answer.reason else ""

@@ -27,10 +27,14 @@ export async function droppedFiles(transfer) {
 async function filesIn(entry) {
   const path = entry.fullPath.slice(1);
   if (LITTER.test(path)) return [];
-  if (entry.isFile) return [{ path, file: await new Promise((resolve, reject) => entry.file(resolve, reject)) }];
+  if (entry.isFile)
+    return [{ path, file: await new Promise((resolve, reject) => entry.file(resolve, reject)) }];
   const [reader, children] = [entry.createReader(), []];
   // It hands over a hundred at a time.
-  for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
+  for (
+    let some;
+    (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length;
+  ) {
     children.push(...some);
   }
   return (await Promise.all(children.map(filesIn))).flat();
@@ -73,7 +77,8 @@ export async function applyManifest(table, recordings, key) {
   const matched = fits.length - missing.length;
   return [
     `${table.path} describes ${counted(matched, "recording")}.`,
-    missing.length > 0 && `It also lists ${counted(missing.length, "file")} not found here: ${listing(missing)}.`,
+    missing.length > 0 &&
+      `It also lists ${counted(missing.length, "file")} not found here: ${listing(missing)}.`,
     ...manifest.warnings.map((warning) => `In ${table.path}, ${warning}`),
   ].filter(Boolean);
 }

@@ -33,7 +33,11 @@ export async function showDetails({ path, file, result }) {
   const [{ resultView }, waveform] = await Promise.all([import("./result.js"), waveformOf(file)]);
   if (request !== shown) return;
   const sheet = (name, media) => html("link", { rel: "stylesheet", href: `static/${name}.css`, media });
-  const sheets = [sheet("result"), sheet("timeline"), sheet("dark", "screen and (prefers-color-scheme: dark)")];
+  const sheets = [
+    sheet("result"),
+    sheet("timeline"),
+    sheet("dark", "screen and (prefers-color-scheme: dark)"),
+  ];
   fill(details, sheets);
   await Promise.all(sheets.map((link) => new Promise((resolve) => (link.onload = link.onerror = resolve))));
   if (request !== shown) return;

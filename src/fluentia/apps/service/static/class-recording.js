@@ -23,7 +23,8 @@ export class Recording {
 
   constructor({ path, file }, { onretry, onremove, onmark }) {
     Object.assign(this, { path, file });
-    const button = (text, onclick) => html("button", { type: "button", "aria-label": `${text}: ${path}`, onclick }, text);
+    const button = (text, onclick) =>
+      html("button", { type: "button", "aria-label": `${text}: ${path}`, onclick }, text);
     this.#mark = html("input", {
       "aria-label": `Your mark: ${path}`,
       placeholder: "Your mark",
@@ -62,13 +63,21 @@ export class Recording {
     fill(
       this.#verdict,
       mark !== null && html("b", {}, ` · mark ${mark.toFixed(1)}`),
-      isDoubtful && html("span", { class: "warn" }, " · far from your mark: listen again"),
+      isDoubtful && html("span", { class: "warn" }, " · differs most from yours"),
     );
   }
 
   /** What the service needs for a report: not the timeline, which is most of a result. */
   toJSON() {
-    const timeline = { words: [], pauses: [], fillers: [], stretches: [], nuclei_s: [], feedback: [], strength: null };
+    const timeline = {
+      words: [],
+      pauses: [],
+      fillers: [],
+      stretches: [],
+      nuclei_s: [],
+      feedback: [],
+      strength: null,
+    };
     return {
       ...this.row,
       file: this.path,
@@ -84,7 +93,10 @@ export class Recording {
     const flag = flagLabel(this.result);
     const badge = flag && [html("span", { class: "badge" }, flag), " "];
     if (status !== "scored") return [badge, `No score. ${sentence(reason)}`];
-    const figures = [level && `level ${level.value.toFixed(1)}`, `${calibrated ? "mark" : "fluency"} ${points(score, scale)}`];
+    const figures = [
+      level && `level ${level.value.toFixed(1)}`,
+      `${calibrated ? "mark" : "fluency"} ${points(score, scale)}`,
+    ];
     return [badge, (calibrated ? figures.reverse() : figures).filter(Boolean).join(" · "), this.#verdict];
   }
 }

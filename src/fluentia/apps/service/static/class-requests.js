@@ -30,7 +30,10 @@ export async function request(path, { body, key, signal } = {}) {
     if (waitS && waits < MOST_WAITS) {
       await new Promise((resolve) => setTimeout(resolve, 1000 * Math.min(waitS, 10)));
     } else if (response.status === 401) {
-      throw new RequestError(401, key ? "That key was not accepted." : "This service needs a key. Enter it above.");
+      throw new RequestError(
+        401,
+        key ? "That key was not accepted." : "This service needs a key. Enter it above.",
+      );
     } else {
       const answer = await response.json().catch(() => null); // a proxy's error page is not JSON
       const reason = answer?.reason ?? `the service answered with status ${response.status}`;
@@ -41,5 +44,7 @@ export async function request(path, { body, key, signal } = {}) {
 
 export async function requestJson(path, options) {
   const response = await request(path, options);
-  return response.json().catch(() => Promise.reject(new RequestError(0, "The service's answer was cut off.")));
+  return response
+    .json()
+    .catch(() => Promise.reject(new RequestError(0, "The service's answer was cut off.")));
 }

@@ -57,7 +57,9 @@ async function add(finding) {
     known.get(path)?.size === file.size && known.get(path).lastModified === file.lastModified;
   const fresh = sorted.recordings.filter((one) => !isKnown(one));
   if (recordings.length + fresh.length > settings.most_recordings) {
-    throw new Error(`The page takes ${counted(settings.most_recordings, "recording")}. Use fluentia batch for more.`);
+    throw new Error(
+      `The page takes ${counted(settings.most_recordings, "recording")}. Use fluentia batch for more.`,
+    );
   }
   for (const { path, file } of fresh) {
     let name = path;
@@ -155,6 +157,7 @@ async function score(recording) {
     }
     recording.result = await requestJson("v1/score", { body, key: key(), signal });
     Object.assign(recording, { reason: null, state: "done" });
+    if (recording.result.level) byId("basis").textContent = recording.result.level.basis;
   } catch (error) {
     if (error.status === 401) {
       stop();
@@ -181,7 +184,8 @@ function showProgress() {
   byId("stop").hidden = !isBusy();
   byId("retry").hidden = !failed.length;
   Object.assign(document.querySelector("progress"), { max: recordings.length || 1, value: done.length });
-  byId("count").textContent = `${done.length} of ${recordings.length} done${failed.length ? `, ${failed.length} failed` : ""}`;
+  byId("count").textContent =
+    `${done.length} of ${recordings.length} done${failed.length ? `, ${failed.length} failed` : ""}`;
 }
 
 // Reporting
@@ -288,7 +292,10 @@ byId("scale").addEventListener("input", edited);
 byId("view").addEventListener("change", showReport);
 byId("view").addEventListener("submit", (event) => event.preventDefault());
 byId("print").addEventListener("click", () => print());
-byId("report").addEventListener("click", ({ target }) => target.dataset.play && play(reported[target.dataset.play]));
+byId("report").addEventListener(
+  "click",
+  ({ target }) => target.dataset.play && play(reported[target.dataset.play]),
+);
 for (const button of document.querySelectorAll("[data-download]")) {
   button.addEventListener("click", () => download(button.dataset.download).catch(showProblem));
 }
