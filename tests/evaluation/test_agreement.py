@@ -24,7 +24,7 @@ def by_the_book(scores, reference):
         "exact": np.mean(first == second),
         "adjacent": np.mean(np.abs(first - second) <= 1),
         "rmse": np.sqrt(np.mean((scores - reference) ** 2)),
-        "smd": (scores.mean() - reference.mean()) / reference.std(),
+        "smd": (scores.mean() - reference.mean()) / reference.std(ddof=1),
     }
 
 

@@ -1,8 +1,12 @@
 import json
+import re
+from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import zscore
 
 from fluentia.data.matching import match_ratings
 from fluentia.data.recording import Corpus, Recording
@@ -11,7 +15,7 @@ from fluentia.evaluation.groups import split_by
 from fluentia.evaluation.run import Prediction, evaluate, evaluate_predictions
 from fluentia.raters import Ratings
 from fluentia.reports.evaluation_report import evaluation_report
-from fluentia.reports.evaluation_tables import PREDICTION_COLUMNS, prediction_rows
+from fluentia.reports.evaluation_tables import group_rows, prediction_columns, prediction_rows
 
 COUNT = 40
 LEVELS = np.arange(COUNT) % 9 + 1.0
@@ -23,7 +27,11 @@ def corpus(*, speakers=True):
             f"{n:03}",
             Path(f"{n:03}.wav"),
             f"s{n // 4}" if speakers else None,
-            columns={"Group": "<b>child" if n < 20 else "adult", "duration": str(n + 1)},
+            columns={
+                "Group": "<b>child" if n < 20 else "adult",
+                "duration": str(n + 1),
+                "words_per_s": str(n // 30),
+            },
         )
         for n in range(COUNT)
     ]
@@ -53,6 +61,44 @@ def test_bias_planted_in_one_group_shows_there_only():
     assert (groups["adult"].speakers, evaluation.interval_coverage, evaluation.warnings) == (5, 0.5, ())
 
 
+def test_a_groups_differences_are_in_the_whole_samples_deviations():
+    """As RSMTool defines them. The second group's own ratings hardly vary."""
+    means = np.r_[LEVELS[:20], np.tile([6.0, 6.5], 10)]
+    scores = 0.8 * means + (np.arange(COUNT) >= 20) * 2
+    group = run(predicted(scores), ratings(means), by=["group"]).groups["group"]["adult"]
+    assert group.model_vs_mean["smd"].value == pytest.approx((scores - means)[20:].mean() / means.std(ddof=1))
+    assert group.raters_vs_mean["smd"].value == pytest.approx(2 / np.r_[means - 1, means + 1].std(ddof=1))
+    assert group.dsm.value == pytest.approx((zscore(scores, ddof=1) - zscore(means, ddof=1))[20:].mean())
+
+
+def test_unscorable_and_flagged_recordings_are_counted_by_group_and_are_in_no_figure():
+    predictions = predicted(LEVELS)
+    predictions[0] = Prediction("scored", 10, (9, 10), flags=("second_voice", "repeated_content"))
+    predictions[1] = replace(predictions[1], flags=("second_voice",))
+    predictions[2] = Prediction("error", reason="not audio")
+    predictions[30:] = [Prediction("unscorable", reason="French", flags=("wrong_language",))] * 10
+    evaluation = run(predictions, by=["words_per_s"])
+    document = json.loads(json.dumps(evaluation.to_dict(), allow_nan=False))
+    counts = itemgetter("recordings", "unscorable", "flagged", "errors")
+    groups = document["groups"]["words_per_s"]
+    assert [counts(part) for part in (groups["0"], groups["1"], document)] == [
+        (28, 0, 1, 1),
+        (0, 10, 0, 0),
+        (40, 10, 1, 1),
+    ]
+    assert (document["scored"], document["interval_coverage"]) == (29, 1)
+    assert [part["model_vs_mean"]["rmse"]["value"] for part in (document["overall"], *groups.values())] == [
+        0,
+        0,
+        None,
+    ]
+    assert document["excluded"][0] == {"id": "000", "status": "flagged", "reason": "one phrase over again"}
+    header, _, row = group_rows("words_per_s", evaluation.groups["words_per_s"])
+    assert (header[0], row[header.index("Unscorable")]) == ("words a second", "10")
+    with pytest.raises(DataError, match=r"every scored recording is flagged.*000 \(one phrase"):
+        run([predictions[0]] * COUNT)
+
+
 def test_everything_left_out_is_listed_with_its_reason():
     predictions = predicted(LEVELS[:-1])
     predictions[:2] = [Prediction("error", reason="not audio"), Prediction("unscorable", reason="no speech")]
@@ -68,7 +114,9 @@ def test_everything_left_out_is_listed_with_its_reason():
     assert document["excluded"][1]["reason"] == "no speech"
     assert document["scored_share"] == 37 / 39
     assert document["overall"]["model_vs_median"]["rmse"]["value"] == 0
-    rows = [dict(zip(PREDICTION_COLUMNS, row, strict=True)) for row in prediction_rows(evaluation)]
+    rows = [
+        dict(zip(prediction_columns(evaluation), row, strict=True)) for row in prediction_rows(evaluation)
+    ]
     assert [(row["score"], row["panel_mean"]) for row in rows[1:3]] == [(None, 2), (3, 3)]
 
 
@@ -128,8 +176,18 @@ def test_groups_of_numbers_labels_and_blanks():
 def test_report_shows_the_figures_and_keeps_names_as_text():
     predictions = predicted(LEVELS)
     predictions[0] = Prediction("error", reason="<script> is not audio")
-    html = evaluation_report(run(predictions, by=["group", "duration"]))
-    for expected in ("1.000 [1.00, 1.00]", "97.5%", "&lt;b&gt;child", "&lt;script&gt; is not audio"):
+    predictions[1] = replace(predictions[1], flags=("too_short",))
+    for at in (2, 3):
+        predictions[at] = replace(predictions[at], warnings=(f"{at} s of <i>sound had no words.",))
+    predictions[30:] = [Prediction("unscorable", reason="no speech")] * 10
+    html = evaluation_report(run(predictions, by=["group", "words_per_s"], settings={"min_speech": 5.0}))
+    html = re.sub('<script type="module">// Sorts.*?</script>', "", html, flags=re.DOTALL)
+    for expected in (
+        *("1.000 [1.00, 1.00]", "72.5%", "&lt;b&gt;child", "&lt;script&gt; is not audio"),
+        *("left out 1 flagged attempt: 001 (too short)", "2 s of &lt;i&gt;sound", "002, 003"),
+        "model m, --min-speech 5 --resamples 50",
+    ):
         assert expected in html
+    assert not re.search("too_short|words_per_s", html)
     assert "<script" not in html
     assert html.count("<img") == 6

@@ -72,11 +72,13 @@ def measure_agreement(
     step: float | None = None,
     resamples: int = DEFAULT_RESAMPLES,
     seed: int = 0,
+    whole: Ratings | None = None,
 ) -> Agreement:
     """Compare one prediction for each of `ratings.ids` with the panel.
 
     Kappa and the agreement rates round both sides to multiples of `step`, by default the ratings' own.
-    A recording with no speaker counts as a speaker of its own.
+    A recording with no speaker counts as a speaker of its own. If these recordings are a group, `whole`
+    has the ratings of the whole sample, whose deviation is then the unit of each mean difference.
     """
     predicted = np.asarray(predictions, dtype=np.float64)
     speakers = [None] * len(ratings.ids) if speakers is None else speakers
@@ -95,25 +97,52 @@ def measure_agreement(
     def named(statistic: Statistic) -> dict[str, Estimate]:
         return dict(zip(METRIC_LABELS, bootstrap.estimate(statistic), strict=True))
 
-    def model_against(reference: Floats) -> dict[str, Estimate]:
-        return named(lambda weights: _compare(weights, predicted, reference, step))
+    def model_against(average: Callable[[Ratings], Floats]) -> dict[str, Estimate]:
+        reference, unit = average(ratings), None if whole is None else _deviation(average(whole))
+        return named(lambda weights: _compare(weights, predicted, reference, step, unit))
 
-    def raters_against(others: Floats) -> dict[str, Estimate]:
-        return named(lambda weights: _compare_raters(weights, ratings, others, step))
+    def raters_against(average: Callable[[Ratings], Floats]) -> dict[str, Estimate]:
+        others, unit = average(ratings), None if whole is None else _deviation(average(whole))
+        return named(lambda weights: _compare_raters(weights, ratings, others, step, unit))
 
     panels = (ratings, without_leniency(ratings))
     prmse = bootstrap.estimate(lambda weights: np.stack([_prmse(weights, predicted, p) for p in panels]))
     return Agreement(
         recordings=len(predicted),
         speakers=bootstrap.speaker_count,
-        model_vs_mean=model_against(panel_mean(ratings)),
-        model_vs_median=model_against(panel_median(ratings)),
-        raters_vs_mean=raters_against(others_mean(ratings, ratings.scores)),
-        raters_vs_median=raters_against(others_median(ratings)),
+        model_vs_mean=model_against(panel_mean),
+        model_vs_median=model_against(panel_median),
+        raters_vs_mean=raters_against(lambda panel: others_mean(panel, panel.scores)),
+        raters_vs_median=raters_against(others_median),
         prmse=prmse[0],
         prmse_without_leniency=prmse[1],
         krippendorff_alpha=_defined(krippendorff_alpha(ratings)),
     )
+
+
+def no_agreement() -> Agreement:
+    """Of a group in which nothing was scored."""
+    unknown = Estimate(None, None)
+    first, second, third, fourth = (dict.fromkeys(METRIC_LABELS, unknown) for _ in range(4))
+    return Agreement(0, 0, first, second, third, fourth, unknown, unknown, None)
+
+
+def standard_scores(values: Floats) -> Floats:
+    """NaN if the values do not vary."""
+    return np.asarray((values - values.mean()) / _deviation(values))
+
+
+def estimate_mean(
+    values: Floats, speakers: Sequence[Hashable | None], *, resamples: int = DEFAULT_RESAMPLES, seed: int = 0
+) -> Estimate:
+    bootstrap = _Bootstrap(speakers, resamples, seed)
+    return bootstrap.estimate(lambda weights: (weights @ values / weights.sum(axis=1))[None])[0]
+
+
+def _deviation(values: Floats) -> float:
+    """With N − 1, as RSMTool has it."""
+    known = values[~np.isnan(values)]
+    return float(np.sqrt(_varying(np.asarray(known.var(ddof=1) if len(known) > 1 else 0.0))))
 
 
 def check_bootstrap(resamples: int, seed: int) -> None:
@@ -158,9 +187,13 @@ def _defined(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
-def _compare(weights: Floats, scores: Floats, reference: Floats, step: float) -> Floats:
-    """The metrics in the order of `METRIC_LABELS`, for each row of weights."""
-    shares = weights / weights.sum(axis=1, keepdims=True)
+def _compare(weights: Floats, scores: Floats, reference: Floats, step: float, unit: float | None) -> Floats:
+    """The metrics in the order of `METRIC_LABELS`, for each row of weights.
+
+    `unit` is that of the mean difference, by default the reference's standard deviation.
+    """
+    count = weights.sum(axis=1)
+    shares = weights / count[:, None]
     # Halves go up; the nudge keeps a mean such as 7.5 from falling short by a rounding error.
     classes, reference_classes = (np.floor(values / step + 0.5 + 1e-9) for values in (scores, reference))
     distance = np.abs(classes - reference_classes)
@@ -177,7 +210,7 @@ def _compare(weights: Floats, scores: Floats, reference: Floats, step: float) ->
             shares @ (distance == 0),
             shares @ (distance <= 1),
             np.sqrt(shares @ (scores - reference) ** 2),
-            gap / np.sqrt(_varying(reference_variance)),
+            gap / (np.sqrt(_varying(reference_variance) * count / (count - 1)) if unit is None else unit),
         ]
     )
 
@@ -212,14 +245,16 @@ def _ranks(shares: Floats, values: Floats) -> Floats:
     return ranks
 
 
-def _compare_raters(weights: Floats, ratings: Ratings, others: Floats, step: float) -> Floats:
+def _compare_raters(
+    weights: Floats, ratings: Ratings, others: Floats, step: float, unit: float | None
+) -> Floats:
     """Each rater against the others, averaged by their number of ratings."""
     totals, counts = np.zeros((2, len(METRIC_LABELS), len(weights)))
     shared = np.flatnonzero(~np.isnan(others))
     for rater in np.unique(ratings.rater_index[shared]):
         own = shared[ratings.rater_index[shared] == rater]
         own_weights = weights[:, ratings.id_index[own]]
-        metrics = _compare(own_weights, ratings.scores[own], others[own], step)
+        metrics = _compare(own_weights, ratings.scores[own], others[own], step, unit)
         metrics[-1] = np.abs(metrics[-1])  # or lenient and harsh raters would cancel out
         count = np.isfinite(metrics) * own_weights.sum(axis=1)
         totals += np.where(count > 0, metrics, 0) * count

@@ -1,7 +1,8 @@
 """Evaluating a model on a rated corpus."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,20 +14,25 @@ from fluentia.core.wording import counted, listing
 from fluentia.data.corpus import read_corpus
 from fluentia.data.matching import Matched, match_ratings
 from fluentia.data.recording import Corpus, Recording
-from fluentia.errors import AudioError, DataError, UsageError
+from fluentia.errors import DataError, UsageError
 from fluentia.evaluation.agreement import (
     CONFIDENCE,
     DEFAULT_RESAMPLES,
     SPEAKERS_FOR_AN_INTERVAL,
     Agreement,
+    Estimate,
     check_bootstrap,
+    estimate_mean,
     measure_agreement,
+    no_agreement,
+    standard_scores,
 )
 from fluentia.evaluation.groups import column_values, split_by
 from fluentia.raters import Ratings, infer_scale, infer_step, read_ratings
 from fluentia.raters.levels import LEVEL_SCORES, describe_scale
 from fluentia.raters.panel import panel_mean, panel_median
 from fluentia.raters.ratings import Scale
+from fluentia.scoring.assessment import ATTEMPT_FLAGS, is_flagged
 from fluentia.scoring.model import MAIN_OUTPUT, Model
 from fluentia.scoring.scorer import Scorer
 
@@ -42,6 +48,18 @@ class Prediction:
     score: float | None = None
     interval: tuple[float, float] | None = None
     reason: str | None = None
+    flags: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def exclusion(self) -> str | None:
+        """Why it is in no statistic: its status if it has no score, or "flagged"."""
+        return self.status if self.score is None else "flagged" if is_flagged(self.flags) else None
+
+    @property
+    def explanation(self) -> str:
+        """The same in words."""
+        return self.reason or "; ".join(cause for flag, cause in ATTEMPT_FLAGS.items() if flag in self.flags)
 
 
 @dataclass(frozen=True)
@@ -56,8 +74,21 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Group(Agreement):
+    """The agreement within one group, and the counts of its recordings that are not among `recordings`.
+
+    `dsm` is the mean of the model's standard score less the panel mean's, both taken over the whole sample.
+    """
+
+    unscorable: int
+    flagged: int
+    errors: int
+    dsm: Estimate
+
+
+@dataclass(frozen=True)
 class Evaluation:
-    """`groups[column][value]` is the agreement within one group. Only scored recordings count in it.
+    """`groups[column][value]` is one `Group`. Only recordings with a score and no flag count in a statistic.
 
     `levels` and `model_levels` list the CEFR levels of the ratings' and the model's scales, if they have any.
     """
@@ -69,7 +100,7 @@ class Evaluation:
     resamples: int
     seed: int
     overall: Agreement
-    groups: Mapping[str, Mapping[str, Agreement]]
+    groups: Mapping[str, Mapping[str, Group]]
     outcomes: tuple[Outcome, ...]
     ratings_without_audio: tuple[str, ...]
     audio_without_ratings: tuple[str, ...]
@@ -77,17 +108,31 @@ class Evaluation:
     warnings: tuple[str, ...]
     levels: tuple[str, ...] = ()
     model_levels: tuple[str, ...] = ()
+    settings: Mapping[str, str | float] = field(default_factory=dict)  # the options that shaped the scores
+
+    @property
+    def included(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.prediction.exclusion is None]
+
+    @property
+    def exclusions(self) -> Counter[str | None]:
+        """How many recordings have each `Prediction.exclusion`."""
+        return Counter(outcome.prediction.exclusion for outcome in self.outcomes)
+
+    @property
+    def scored(self) -> int:
+        return sum(outcome.prediction.score is not None for outcome in self.outcomes)
 
     @property
     def scored_share(self) -> float:
-        return self.overall.recordings / len(self.outcomes)
+        return self.scored / len(self.outcomes)
 
     @property
     def interval_coverage(self) -> float | None:
-        """The share of scored recordings whose interval holds the panel's mean."""
+        """The share of the included recordings whose interval holds the panel's mean."""
         covered = [
             interval[0] <= outcome.panel_mean <= interval[1]
-            for outcome in self.outcomes
+            for outcome in self.included
             if (interval := outcome.prediction.interval) is not None
         ]
         return sum(covered) / len(covered) if covered else None
@@ -95,9 +140,12 @@ class Evaluation:
     @property
     def excluded(self) -> list[tuple[str, str, str]]:
         """The id, status and reason of everything that is in no statistic."""
-        failed = [outcome for outcome in self.outcomes if outcome.prediction.score is None]
         return [
-            *((each.recording.id, each.prediction.status, each.prediction.reason or "") for each in failed),
+            *(
+                (each.recording.id, exclusion, each.prediction.explanation)
+                for each in self.outcomes
+                if (exclusion := each.prediction.exclusion)
+            ),
             *((name, "no audio", "no recording matches this id") for name in self.ratings_without_audio),
             *((name, "no ratings", "nobody rated this recording") for name in self.audio_without_ratings),
         ]
@@ -106,14 +154,16 @@ class Evaluation:
         return {
             "version": __version__,
             "model": self.model,
+            "settings": dict(self.settings),
             "model_scale": list(self.model_scale),
             "scale": list(self.scale),
             "step": self.step,
             "levels": list(self.levels),
             "model_levels": list(self.model_levels),
             "recordings": len(self.outcomes),
-            "scored": self.overall.recordings,
+            "scored": self.scored,
             "scored_share": self.scored_share,
+            **_counts(self.outcomes),
             "interval_coverage": self.interval_coverage,
             "bootstrap": {"confidence": CONFIDENCE, "resamples": self.resamples, "seed": self.seed},
             "overall": asdict(self.overall),
@@ -122,6 +172,11 @@ class Evaluation:
                 for column, groups in self.groups.items()
             },
             "excluded": [dict(zip(("id", "status", "reason"), row, strict=True)) for row in self.excluded],
+            "recording_warnings": [
+                {"id": each.recording.id, "warnings": list(each.prediction.warnings)}
+                for each in self.outcomes
+                if each.prediction.warnings
+            ],
             "training_speakers": list(self.training_speakers),
             "warnings": list(self.warnings),
         }
@@ -141,14 +196,18 @@ def evaluate(
     progress: Callable[[int, int], None] | None = None,
     encoding: str | None = None,
     aspect: str = "fluency",
+    **options: Any,
 ) -> Evaluation:
     """Score every rated recording, and compare with the panel, overall and by each column of `by`.
 
     `model` is a model folder, a ready `Scorer`, or None for the shipped model. `use_text` gives the
     scorer each recording's prompt. `progress` is called with the recordings done and their total.
     `encoding` is that of any table that is not Unicode. `aspect` is what the raters judged: the model's
-    output of that name is compared with them, or its score if it has none.
+    output of that name is compared with them, or its score if it has none. `options` are further ones of
+    `Scorer`'s, such as `min_speech`.
     """
+    if options and isinstance(model, Scorer):
+        raise UsageError(f"a ready Scorer keeps its own options. Give it {listing(list(options))} instead.")
     corpus = source if isinstance(source, Corpus) else read_corpus(source, encoding=encoding)
     ratings = (
         ratings if isinstance(ratings, Ratings) else read_ratings(ratings, aspect=aspect, encoding=encoding)
@@ -161,11 +220,12 @@ def evaluate(
     if use_text and not any(recording.text for recording in matched.recordings):
         raise UsageError(f"{corpus.source} has no prompts to use. They go in a manifest's `text` column.")
 
-    scorer = (
-        model if isinstance(model, Scorer) else Scorer(model, language=language, device=device, threads=1)
-    )
+    options = {"threads": 1, "language": language, "device": device} | options
+    scorer = model if isinstance(model, Scorer) else Scorer(model, **options)
+    if use_text and scorer.fast:
+        raise UsageError("--use-text needs the words, and --fast writes none. Leave out one of the two.")
     output = {"prosodic": "prosody"}.get(aspect.lower(), aspect.lower())  # speechocean762's name for it
-    output = output if output in scorer.model.outputs else MAIN_OUTPUT
+    output = output if output in scorer.active_model.outputs else MAIN_OUTPUT
     is_main = output == MAIN_OUTPUT
     predictions = []
     for prediction in map_on_cores(
@@ -176,16 +236,23 @@ def evaluate(
         predictions.append(prediction)
         if progress is not None:
             progress(len(predictions), len(matched.recordings))
+    settings: dict[str, Any] = {
+        "language": scorer.language,
+        "aspect": aspect,
+        "use_text": use_text,
+        "fast": scorer.fast,
+    }
     return evaluate_predictions(
         matched,
         predictions,
         model=scorer.model.name if is_main else f"{scorer.model.name} ({output})",
-        model_scale=scorer.model.outputs[output],
+        model_scale=scorer.active_model.outputs[output],
         model_levels=_levels_of(scorer.model) if is_main else (),
         was_trained_on=scorer.model.was_trained_on,
         by=by,
         resamples=resamples,
         seed=seed,
+        settings={**settings, **scorer.blank(None).settings},
     )
 
 
@@ -200,6 +267,7 @@ def evaluate_predictions(
     by: Sequence[str] = (),
     resamples: int = DEFAULT_RESAMPLES,
     seed: int = 0,
+    settings: Mapping[str, str | float] | None = None,
 ) -> Evaluation:
     """Evaluate one prediction for each of `matched.recordings`, made by any scorer on `model_scale`."""
     recordings, ratings = matched.recordings, matched.ratings
@@ -216,16 +284,12 @@ def evaluate_predictions(
         warnings.append(_scale_warning(model_scale, model_levels, scale, ratings.levels))
     columns = (panel_mean(ratings), panel_median(ratings), np.bincount(ratings.id_index))
     outcomes = tuple(map(Outcome, recordings, predictions, *(column.tolist() for column in columns)))
-    scored = [outcome for outcome in outcomes if outcome.prediction.score is not None]
-    failures = [f"{o.recording.id} ({o.prediction.reason})" for o in outcomes if o.prediction.score is None]
-    if not scored:
-        raise DataError(f"no recording could be scored: {listing(failures, limit=3)}.")
-    if failures:
-        warnings.append(
-            f"could not score {counted(len(failures), 'recording')}: {listing(failures, limit=3)}."
-        )
+    included = [outcome for outcome in outcomes if outcome.prediction.exclusion is None]
+    warnings += _exclusion_warnings(outcomes)
+    scored_recordings = [outcome.recording for outcome in included]
+    whole = ratings.select(recording.id for recording in scored_recordings)
 
-    def agreement(members: Sequence[Outcome]) -> Agreement:
+    def agreement(members: Sequence[Outcome], whole: Ratings | None = None) -> Agreement:
         return measure_agreement(
             np.array([member.prediction.score for member in members], dtype=np.float64),
             ratings.select(member.recording.id for member in members),
@@ -233,14 +297,26 @@ def evaluate_predictions(
             step=step,
             resamples=resamples,
             seed=seed,
+            whole=whole,
         )
 
-    scored_recordings = [outcome.recording for outcome in scored]
-    overall = agreement(scored)
+    scores = np.array([outcome.prediction.score for outcome in included], dtype=np.float64)
+    gaps = dict(zip(whole.ids, standard_scores(scores) - standard_scores(panel_mean(whole)), strict=True))
+
+    def group(everyone: Sequence[Outcome]) -> Group:
+        members = [member for member in everyone if member.prediction.exclusion is None]
+        if not members:
+            return Group(**vars(no_agreement()), **_counts(everyone), dsm=Estimate(None, None))
+        own_gaps = np.array([gaps[member.recording.id] for member in members])
+        speakers = [member.recording.speaker for member in members]
+        dsm = estimate_mean(own_gaps, speakers, resamples=resamples, seed=seed)
+        return Group(**vars(agreement(members, whole)), **_counts(everyone), dsm=dsm)
+
+    overall = agreement(included)
     groups = {
         column: {
-            value: agreement([scored[position] for position in positions])
-            for value, positions in split_by(scored_recordings, column).items()
+            value: group([outcomes[position] for position in positions])
+            for value, positions in split_by(recordings, column).items()
         }
         for column in by
     }
@@ -263,16 +339,42 @@ def evaluate_predictions(
         warnings=tuple(warnings),
         levels=ratings.levels,
         model_levels=tuple(model_levels),
+        settings=settings or {},
     )
 
 
 def _predict(scorer: Scorer, recording: Recording, use_text: bool, output: str) -> Prediction:
     try:
-        result = scorer.score(recording.path, text=recording.text if use_text else None)
-    except AudioError as error:
+        result = scorer.try_score(recording.path, text=recording.text if use_text else None)
+    except UsageError as error:  # its prompt
         return Prediction("error", reason=str(error))
     interval = result.interval if output == MAIN_OUTPUT else None
-    return Prediction(result.status, result.outputs.get(output), interval, result.reason)
+    score = result.outputs.get(output)
+    return Prediction(result.status, score, interval, result.reason, result.flags, result.warnings)
+
+
+def _counts(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    found = Counter(outcome.prediction.exclusion for outcome in outcomes)
+    return {"unscorable": found["unscorable"], "flagged": found["flagged"], "errors": found["error"]}
+
+
+def _exclusion_warnings(outcomes: Sequence[Outcome]) -> list[str]:
+    """Raises DataError if nothing is left."""
+    failed, flagged = list[str](), list[str]()
+    for outcome in outcomes:
+        if exclusion := outcome.prediction.exclusion:
+            named = f"{outcome.recording.id} ({outcome.prediction.explanation})"
+            (flagged if exclusion == "flagged" else failed).append(named)
+    if len(failed) == len(outcomes):
+        raise DataError(f"no recording could be scored: {listing(failed, limit=3)}.")
+    if len(failed) + len(flagged) == len(outcomes):
+        raise DataError(f"every scored recording is flagged as no real attempt: {listing(flagged, limit=3)}.")
+    warnings = []
+    if failed:
+        warnings.append(f"could not score {counted(len(failed), 'recording')}: {listing(failed, limit=3)}.")
+    if flagged:
+        warnings.append(f"left out {counted(len(flagged), 'flagged attempt')}: {listing(flagged, limit=3)}.")
+    return warnings
 
 
 def _levels_of(model: Model) -> tuple[str, ...]:
@@ -287,7 +389,10 @@ def _scale_warning(
     model_scale: Scale, model_levels: Sequence[str], scale: Scale, levels: Sequence[str]
 ) -> str:
     if levels:
-        advice = "The two are on different scales: for results in levels, train a model on such ratings."
+        advice = (
+            "The two are on different scales: for results in levels, train a model on such ratings, "
+            "or calibrate one."
+        )
     elif model_levels:
         advice = (
             "The two are on different scales. If the ratings' numbers stand for levels, pass --scale A1-C2."

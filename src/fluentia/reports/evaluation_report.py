@@ -1,17 +1,28 @@
 """The HTML report on a model's agreement with a panel."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from fluentia.core.wording import counted
-from fluentia.evaluation.agreement import CONFIDENCE, Agreement, Estimate
-from fluentia.evaluation.run import Evaluation, Outcome
+from fluentia.core.wording import counted, listing
+from fluentia.evaluation.agreement import CONFIDENCE, Estimate
+from fluentia.evaluation.run import Evaluation, Group, Outcome
 from fluentia.raters.levels import describe_scale, name_score
 from fluentia.raters.ratings import Floats
-from fluentia.reports.evaluation_tables import group_rows, overall_rows
-from fluentia.reports.page import Html, heading, number, page, paragraph, table, tiles, warning_box
+from fluentia.reports.evaluation_tables import column_title, group_rows, made_by, overall_rows
+from fluentia.reports.page import (
+    Html,
+    heading,
+    number,
+    page,
+    paragraph,
+    sortable_table,
+    table,
+    tiles,
+    warning_box,
+)
 from fluentia.reports.plotting import BLUE, GREY, ORANGE, label, plot
 from fluentia.reports.rater_plots import mark_levels
 
@@ -21,7 +32,7 @@ _ERRORS_LISTED = 15
 
 def evaluation_report(evaluation: Evaluation) -> str:
     """A page that needs no other file."""
-    scored = [outcome for outcome in evaluation.outcomes if outcome.prediction.score is not None]
+    scored = evaluation.included
     scores = np.array([outcome.prediction.score for outcome in scored], dtype=np.float64)
     means = np.array([outcome.panel_mean for outcome in scored])
     parts = [
@@ -33,29 +44,34 @@ def evaluation_report(evaluation: Evaluation) -> str:
     for column, groups in evaluation.groups.items():
         parts += _groups(column, groups)
     parts += _largest_errors(evaluation, scored, scores - means)
-    parts.append(heading("Excluded"))
+    parts += [*_recording_warnings(evaluation), heading("Excluded")]
     excluded = evaluation.excluded
     parts.append(
-        table(["Id", "Status", "Reason"], excluded, text_columns=(0, 1, 2))
+        sortable_table(["Id", "Status", "Reason"], excluded, text_columns=(0, 1, 2))
         if excluded
         else paragraph("None.")
     )
-    return page("Evaluation report", parts)
+    return page("Evaluation report", [*parts, paragraph(f"Made by {made_by(evaluation)}")])
 
 
 def _summary(evaluation: Evaluation) -> Iterator[Html]:
     overall, scale = evaluation.overall, describe_scale(evaluation.scale, evaluation.levels)
     yield paragraph(
-        f"Model {evaluation.model}, on {counted(len(evaluation.outcomes), 'rated recording')} by "
-        f"{counted(overall.speakers, 'speaker')}, on a scale of {scale}."
+        f"Model {evaluation.model}, on a scale of {scale}. Of "
+        f"{counted(len(evaluation.outcomes), 'rated recording')}, the figures rest on "
+        f"{overall.recordings:,}, by {counted(overall.speakers, 'speaker')}."
     )
-    yield warning_box(evaluation.warnings)
+    warned = sum(bool(outcome.prediction.warnings) for outcome in evaluation.outcomes)
+    listed = [f"{counted(warned, 'recording')} got a warning from the scorer: see below."] if warned else []
+    yield warning_box([*evaluation.warnings, *listed])
+    flagged = evaluation.exclusions["flagged"]
     yield tiles(
         [
             (number(overall.model_vs_mean["pearson"].value, ".3f"), "r with the panel's mean"),
             (number(overall.model_vs_median["pearson"].value, ".3f"), "r with the panel's median"),
             (number(overall.raters_vs_mean["pearson"].value, ".3f"), "one rater's r with the others' mean"),
             (f"{evaluation.scored_share:.1%}", "of recordings scored"),
+            *([(f"{flagged:,}", "flagged, and in no figure")] if flagged else []),
             (number(evaluation.interval_coverage, ".1%"), "of intervals hold the panel's mean"),
         ]
     )
@@ -77,21 +93,46 @@ def _agreement(evaluation: Evaluation) -> Iterator[Html]:
     )
 
 
-def _groups(column: str, groups: Mapping[str, Agreement]) -> Iterator[Html]:
+def _groups(column: str, groups: Mapping[str, Group]) -> Iterator[Html]:
     header, *rows = group_rows(column, groups)
-    yield heading(f"By {column}")
+    yield heading(f"By {column_title(column)}")
     yield paragraph(
-        "Against the panel's mean. A standardised mean difference (SMD) above 0 means that the model scores "
-        "the group higher than the panel does. A narrow range of scores lowers r, for raters too."
+        "Unscorable and flagged recordings are in no other column. A group with more than its share of them "
+        "is treated unfairly too. A narrow range of scores lowers r, for raters as for the model."
     )
-    yield table(header, rows)
+    yield paragraph(
+        "A standardised mean difference (SMD) above 0 means that the model scores the group higher than the "
+        "panel's mean does, in standard deviations of the whole sample. The difference of standardised means "
+        "(DSM) is the same, once the model has the panel's mean and deviation over the whole sample."
+    )
+    yield sortable_table(
+        header, [[name, *(cell.replace(", ", ",\xa0") for cell in rest)] for name, *rest in rows]
+    )
     if len(groups) <= _GROUPS_DRAWN:
         model, raters = (
             [getattr(g, side) for g in groups.values()] for side in ("model_vs_mean", "raters_vs_mean")
         )
         correlations = {"model": [m["pearson"] for m in model], "one rater": [m["pearson"] for m in raters]}
+        differences = {"SMD": [m["smd"] for m in model], "DSM": [g.dsm for g in groups.values()]}
         yield _by_group(list(groups), correlations, "Pearson r")
-        yield _by_group(list(groups), {"model": [m["smd"] for m in model]}, "standardised mean difference")
+        yield _by_group(list(groups), differences, "difference, in standard deviations")
+
+
+def _recording_warnings(evaluation: Evaluation) -> Iterator[Html]:
+    """The commonest first. Those that differ only in their numbers are one."""
+    kinds: dict[str, tuple[str, list[str]]] = {}
+    for outcome in evaluation.outcomes:
+        for warning in outcome.prediction.warnings:
+            kind = re.sub(r"[0-9][0-9.:]*", "0", warning)
+            kinds.setdefault(kind, (warning, []))[1].append(outcome.recording.id)
+    if kinds:
+        commonest = sorted(kinds.values(), key=lambda kind: -len(kind[1]))
+        yield heading("The scorer's warnings")
+        yield table(
+            ["Warning, as the first recording got it", "Count", "Recordings"],
+            ([warning, f"{len(ids):,}", listing(ids)] for warning, ids in commonest),
+            text_columns=(0, 2),
+        )
 
 
 def _largest_errors(evaluation: Evaluation, scored: Sequence[Outcome], errors: Floats) -> Iterator[Html]:
@@ -132,7 +173,7 @@ def _distributions(evaluation: Evaluation, scores: Floats, means: Floats) -> Htm
             axes.hist(
                 values, bins=10, range=evaluation.scale, histtype="step", lw=1.8, color=colour, label=name
             )
-        axes.legend(loc="upper left")
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
         axes.set(xlabel="score", ylabel="recordings")
         mark_levels(axes.xaxis, evaluation.levels)
 

@@ -22,7 +22,7 @@ th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #e6e
 th { background: #f3f5f8; position: sticky; top: 0; vertical-align: bottom }
 .text { text-align: left }
 .tiles { display: flex; flex-wrap: wrap; gap: .7rem; margin: 1rem 0 }
-.tiles div { flex: 1 1 8rem; background: #f3f5f8; border-radius: 6px; padding: .6rem .9rem }
+.tiles div { flex: 1 1 7rem; background: #f3f5f8; border-radius: 6px; padding: .6rem .9rem }
 .tiles b { display: block; font-size: 1.5rem }
 .warnings { background: #fff6e0; border-left: 4px solid #d99000; padding: .6rem 1rem .6rem 2rem }
 th button { all: unset; cursor: pointer; text-decoration: underline dotted }

@@ -53,6 +53,7 @@ def plot(draw: Callable[[Axes], None], *, description: str, width: float = 5.0, 
 
 def name_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None:
     """Write each name near its (x, y), inside the axes and clear of the others. Call it last."""
+    assert isinstance(axes.figure, Figure)
     axes.figure.draw_without_rendering()  # settles the layout
     frame, dot = axes.get_window_extent(), 3 * axes.figure.dpi / 72
     spots = [axes.transData.transform((x, y)) for _, x, y in points]

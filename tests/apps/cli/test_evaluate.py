@@ -1,30 +1,35 @@
 import json
-from types import SimpleNamespace
+from dataclasses import replace
+from functools import cache
 
 import pytest
 
+from fluentia import Scorer
 from fluentia.apps.cli import main
+from fluentia.core.version import __version__
 from fluentia.errors import AudioError
+from fluentia.scoring.model import load_model, speaker_hash
 from fluentia.tables import read_table
 
+shipped_model = cache(load_model)
 
-class ScorerOfTextFiles:
-    """Takes a file's text for its score, and a point off for each word of the prompt."""
 
-    model = SimpleNamespace(
-        name="text", outputs={"fluency": (0, 10)}, training={}, was_trained_on={"s0"}.__contains__
-    )
-    concurrency = 2
+class ScorerOfTextFiles(Scorer):
+    """Takes a file's text for its score and its seconds, and a point off for each word of the prompt."""
 
-    def __init__(self, model, *, language, device, threads):
-        pass
+    def __init__(self, model, **options):
+        super().__init__(replace(shipped_model(), speaker_hashes=[speaker_hash("s0")]), **options)
 
     def score(self, path, *, text):
         if not path.exists():
             raise AudioError(f"{path.name} does not exist")
         score = float(path.read_text()) - len((text or "").split())
-        return SimpleNamespace(
-            status="scored", reason=None, outputs={"fluency": score}, interval=(score - 0.5, score + 0.5)
+        return replace(
+            self.blank(str(path)),
+            status="scored",
+            outputs={"fluency": score},
+            interval=(score - 0.5, score + 0.5),
+            flags=("too_short",) if score < (self.selection.min_speech or -9) else (),
         )
 
 
@@ -63,6 +68,23 @@ def test_bad_file_gives_exit_code_1_and_every_output(command, tmp_path, capsys):
     assert table.column(table.require("score"))[:4] == ["1.0", "2.0", "", "4.0"]
 
 
+def test_the_scorers_options_apply_and_every_output_records_them(command, tmp_path, capsys):
+    options = ["--min-speech", "3", "--min-pause", "0.4", "--scale", "0-10", "--by", "group"]
+    assert main([*command, *options, "-o", "e.json", "--predictions", "e.csv"]) == 0
+    out = capsys.readouterr().out
+    assert "The figures are of 6, without 2 flagged attempts" in out
+    assert (
+        f"Made by Fluentia {__version__}, model en-2, --language en --aspect fluency --min-speech 3 " in out
+    )
+    document, table = json.loads((tmp_path / "e.json").read_text()), read_table(tmp_path / "e.csv")
+    assert document["settings"].items() >= {"min_speech": 3, "min_pause": 0.4, "scale": "0-10"}.items()
+    assert [group["flagged"] for group in document["groups"]["group"].values()] == [1, 1]
+    first = dict(zip(table.header, table.rows[0], strict=True))
+    assert [first[name] for name in ("flags", "version", "model")] == ["too_short", __version__, "en-2"]
+    assert json.loads(first["settings"]) == document["settings"]
+    assert main([*command, "--fast", "--use-text"]) == 2
+
+
 @pytest.mark.parametrize("target", ["list.csv", "ratings.csv", "01.wav"])
 def test_inputs_are_not_overwritten(command, tmp_path, target):
     before = (tmp_path / target).read_text()
@@ -84,7 +106,11 @@ def test_a_model_in_numbers_gives_no_levels(command, tmp_path, capsys):
     (tmp_path / "ratings.csv").write_text("id,level\n01,A2\n08,C1\n")
     assert main([*command, "--predictions", "e.csv"]) == 0
     assert "for results in levels, train a model" in capsys.readouterr().err
-    assert [row[-2:] for row in read_table(tmp_path / "e.csv").rows] == [("", "A2"), ("", "C1")]
+    table = read_table(tmp_path / "e.csv")
+    assert [table.column(table.require(name)) for name in ("level", "panel_level")] == [
+        ["", ""],
+        ["A2", "C1"],
+    ]
 
 
 def test_a_file_that_cannot_be_written_costs_no_other(command, tmp_path, monkeypatch, capsys):

@@ -4,10 +4,12 @@ import argparse
 import json
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from fluentia.apps.cli.consensus import rating_settings
+from fluentia.apps.cli.options import add_scorer_options, scorer_arguments
 from fluentia.apps.cli.rating_options import add_rating_options, print_warnings, read_rating_options
-from fluentia.core.devices import DEVICES
 from fluentia.core.files import write_text
 from fluentia.core.wording import counted
 from fluentia.data.corpus import read_corpus
@@ -18,7 +20,9 @@ from fluentia.raters.levels import describe_scale
 from fluentia.reports.evaluation_report import evaluation_report
 from fluentia.reports.evaluation_tables import (
     Rows,
+    column_title,
     group_rows,
+    made_by,
     overall_rows,
     prediction_columns,
     prediction_rows,
@@ -30,9 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=Path, metavar="AUDIO", help="a folder, a manifest or a Kaldi data directory")
     add("--ratings", type=Path, required=True, help="a CSV, TSV or xlsx table, or scores-detail.json")
-    add("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped model)")
-    add("--language", metavar="CODE", help="the language spoken (default: the model's)")
-    add("--device", choices=DEVICES, default="auto")
     add("--use-text", action="store_true", help="give the scorer each recording's prompt")
     add("--by", action="append", default=[], metavar="COLUMN", help="also report by this column; repeatable")
     add("--resamples", type=int, default=DEFAULT_RESAMPLES, metavar="N", help="default: %(default)s")
@@ -43,12 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--report", type=Path, metavar="HTML", help="write a report with plots")
     add("--predictions", type=Path, metavar="CSV", help="write each recording's score beside its ratings")
     add_rating_options(parser)
+    add_scorer_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     corpus = read_corpus(args.source, encoding=args.encoding)
     print_warnings(corpus.warnings)
-    model_files = sorted(args.model.glob("*")) if args.model else []
+    model_files = sorted(Path(args.model).glob("*")) if args.model else []
     refuse_overwrite(
         [args.output, args.report, args.predictions], inputs=[args.ratings, *corpus.files, *model_files]
     )
@@ -59,16 +61,15 @@ def run(args: argparse.Namespace) -> int:
     evaluation = evaluate(
         corpus,
         ratings,
-        model=args.model,
-        language=args.language,
-        device=args.device,
         use_text=args.use_text,
         by=args.by,
         resamples=args.resamples,
         seed=args.seed,
         progress=_show_progress,
         aspect=args.aspect,
+        **scorer_arguments(args),
     )
+    evaluation = replace(evaluation, settings={**evaluation.settings, **rating_settings(args)})
     failures = _write_files(evaluation, args)  # first, since a closed pipe ends the command
     print_warnings(text for text in evaluation.warnings if text not in (*corpus.warnings, *ratings.warnings))
     for failure in failures:
@@ -111,17 +112,20 @@ def _summary(evaluation: Evaluation) -> Iterator[str]:
     overall = evaluation.overall
     yield f"Model {evaluation.model}, on a scale of {describe_scale(evaluation.scale, evaluation.levels)}"
     yield (
-        f"Scored {overall.recordings:,} of {counted(len(evaluation.outcomes), 'rated recording')} "
+        f"Scored {evaluation.scored:,} of {counted(len(evaluation.outcomes), 'rated recording')} "
         f"({evaluation.scored_share:.1%}), by {counted(overall.speakers, 'speaker')}"
     )
+    if flagged := evaluation.exclusions["flagged"]:
+        yield f"The figures are of {overall.recordings:,}, without {counted(flagged, 'flagged attempt')}"
     if evaluation.interval_coverage is not None:
         yield f"The model's interval holds the panel's mean for {evaluation.interval_coverage:.1%} of them"
     yield from _aligned(overall_rows(overall))
     for column, groups in evaluation.groups.items():
-        yield f"\nBy {column}, against the panel's mean:"
+        yield f"\nBy {column_title(column)}, against the panel's mean:"
         yield from _aligned(group_rows(column, groups))
     if overall.model_vs_mean["rmse"].interval is not None:
         yield f"\nBrackets are {CONFIDENCE:.0%} intervals, from a bootstrap over speakers."
+    yield f"\nMade by {made_by(evaluation)}"
 
 
 def _aligned(rows: Rows) -> Iterator[str]:
