@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from recordings import DATA, RATE, speech
+from scipy.special import ndtr
 
 from fluentia.acoustic.activity.energy import find_speech
 from fluentia.training.augmentation.degradation import add_noise, change_tempo, shift_voice, telephone
@@ -73,9 +74,29 @@ def test_the_interval_covers_nine_in_ten_new_errors():
     rng = np.random.default_rng(0)
     spread = rng.uniform(0.5, 2, 8000)
     errors = (rng.gamma(3, size=8000) - 3) * spread
-    low, high = interval_spreads(errors[:4000], np.zeros(4000), spread[:4000])
+    low, high = interval_spreads(errors[:4000], np.zeros(4000), spread[:4000], list(map(str, range(4000))))
     assert np.mean(errors[4000:] < low * spread[4000:]) == pytest.approx(0.05, abs=0.015)
     assert np.mean(errors[4000:] > high * spread[4000:]) == pytest.approx(0.05, abs=0.015)
+
+
+@pytest.mark.parametrize("shared", [0.2, 0.5, 0.8])
+@pytest.mark.parametrize("counts", [[20] * 4, [20] * 10, [20] * 20, [100, 10, 10, 10, 5, 5]])
+def test_the_interval_holds_for_new_speakers_after_a_few_who_share_their_errors(shared, counts):
+    rng, speakers = np.random.default_rng(0), np.repeat(np.arange(len(counts)), counts)
+    covered = []
+    for _ in range(150):
+        errors = rng.normal(rng.normal(0, shared**0.5, len(counts))[speakers], (1 - shared) ** 0.5)
+        low, high = interval_spreads(errors, 0, 1, speakers)
+        covered.append(ndtr(high) - ndtr(low))
+    assert 0.88 < np.mean(covered) < 0.95
+
+
+def test_a_large_corpus_keeps_its_quantiles():
+    rng, speakers = np.random.default_rng(0), np.arange(125).repeat(20)
+    errors = rng.normal(0, 1, 125)[speakers] + rng.standard_t(5, 2500)
+    assert interval_spreads(errors, 0, 1, speakers) == pytest.approx(
+        np.quantile(errors, [0.05, 0.95]), rel=0.02
+    )
 
 
 def test_the_ceiling_follows_a_planted_line():

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from fluentia.core.version import __version__
 from fluentia.scoring.front_end import FrontEnd
 from fluentia.scoring.model import DEFAULT_MODEL, SCORER
 from fluentia.tables import read_table
+from fluentia.training import network
 from fluentia.training.targets import Targets
 
 COUNT = 22
@@ -36,6 +38,17 @@ def school(tmp_path_factory):
     (folder / "list.csv").write_text("\n".join(manifest))
     (folder / "ratings.csv").write_text("\n".join(ratings))
     return folder
+
+
+@pytest.fixture
+def brief_training(monkeypatch):
+    """For a test that does not judge the scores."""
+    monkeypatch.setattr(network, "Recipe", partial(network.Recipe, most_rounds=1))
+
+
+def levels_in(path):
+    table = read_table(path)
+    return list(zip(*(table.column(table.require(name)) for name in ("level", "panel_level")), strict=True))
 
 
 def command(school, output, *options):
@@ -62,20 +75,14 @@ def test_a_school_trains_scores_and_evaluates(school, tmp_path, capsys):
     quick = [fast.score(with_pause(speech("sentence"), 1.3, s), RATE).score for s in (0.05, 2.3)]
     assert quick == pytest.approx([4.7, 1.5], abs=0.7)
 
-    main(
-        [
-            "evaluate",
-            str(school / "list.csv"),
-            "--ratings",
-            str(school / "ratings.csv"),
-            "--model",
-            str(tmp_path / "ours"),
-            "--json",
-        ]
-    )
+    lines = (school / "ratings.csv").read_text().splitlines()
+    (tmp_path / "some.csv").write_text("\n".join([lines[0], *lines[1 : COUNT + 1 : 3]]))
+    inputs = [school / "list.csv", "--ratings", tmp_path / "some.csv", "--model", tmp_path / "ours"]
+    assert main(["evaluate", *map(str, inputs), "--json"]) == 0
     evaluation = json.loads(capsys.readouterr().out)
     assert evaluation["overall"]["model_vs_mean"]["pearson"]["value"] > 0.9
     assert len(evaluation["training_speakers"]) == 4
+    assert evaluation["interval_coverage"] > 0.85
 
 
 def test_a_model_trained_on_levels_scores_and_is_evaluated_in_levels(school, tmp_path, capsys):
@@ -98,9 +105,23 @@ def test_a_model_trained_on_levels_scores_and_is_evaluated_in_levels(school, tmp
     evaluation = json.loads(capsys.readouterr().out)
     assert (evaluation["version"], evaluation["model_levels"]) == (__version__, evaluation["levels"])
     assert not any("mapped" in warning for warning in evaluation["warnings"])
-    assert [row[-2:] for row in read_table(tmp_path / "p.csv").rows] == [("C1", "C1"), ("A2", "A2")]
+    assert levels_in(tmp_path / "p.csv") == [("C1", "C1"), ("A2", "A2")]
 
 
+def test_a_calibrated_folder_is_evaluated_in_its_levels(school, tmp_path, capsys):
+    marks = zip(range(0, COUNT, 3), ("B2", "B2", "B1", "B1", "A2", "A2", "A2", "A2"), strict=True)
+    (tmp_path / "marks.csv").write_text("id,level\n" + "".join(f"{at:03},{level}\n" for at, level in marks))
+    inputs = [str(school / "list.csv"), "--ratings", str(tmp_path / "marks.csv"), "--fast"]
+    assert main(["calibrate", *inputs, "-o", str(tmp_path / "mine")]) == 0
+    (tmp_path / "marks.csv").write_text("id,level\n000,B2\n020,A2\n")
+    outputs = ["-o", str(tmp_path / "e.json"), "--predictions", str(tmp_path / "p.csv")]
+    assert main(["evaluate", *inputs, "--model", str(tmp_path / "mine"), *outputs]) == 0
+    assert "mapped" not in capsys.readouterr().err
+    assert json.loads((tmp_path / "e.json").read_text())["model"] == "mine"
+    assert levels_in(tmp_path / "p.csv") == [("B2", "B2"), ("A2", "A2")]
+
+
+@pytest.mark.usefixtures("brief_training")
 @pytest.mark.parametrize("is_terminal", [False, True])
 def test_progress_bars_go_to_a_terminal_only(school, tmp_path, capsys, monkeypatch, is_terminal):
     shutil.copytree(school, tmp_path / "school", ignore=shutil.ignore_patterns("cache"))
@@ -159,6 +180,7 @@ def test_altered_copies_and_a_start_from_the_shipped_model(school, tmp_path):
     assert 3 < Scorer(tmp_path / "m").score(school / "000.wav").prosody <= 5
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_unrated_recordings_are_self_trained_on(school, tmp_path, capsys):
     unrated = tmp_path / "unrated"
     unrated.mkdir()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from fluentia.audio import Floats
 from fluentia.features.feedback import COMPARED_FEATURES
@@ -15,6 +16,8 @@ from fluentia.scoring.pronunciation import Judged
 from fluentia.training.batches import Indexes
 
 COVERAGE = 0.9
+_LEAST_SHARED_ERROR = 0.5  # of its variance; a few speakers can seem to share less by chance
+_SPEAKERS_FOR_TAILS = 20  # with so many, the errors' own tails count as much as a normal distribution's
 _FLUENT_QUANTILE = 0.5  # the better half of a corpus stands for its fluent speakers
 _FEWEST_HESITANT = 100
 _CEILING_QUANTILE = 0.9
@@ -23,11 +26,33 @@ _FEWEST_READINGS = 100
 _LEAST_GAIN = 0.005  # of the squared error
 
 
-def interval_spreads(targets: Floats, scores: Floats, spread: Floats) -> tuple[float, float]:
-    """Split conformal prediction: the errors, in spreads, that leave 5% of recordings out on each side."""
-    errors = np.sort((targets - scores) / spread)
-    outside = max(math.floor((len(errors) + 1) * (1 - COVERAGE) / 2 + 1e-9), 1)
-    return min(round(float(errors[outside - 1]), 3), 0.0), max(round(float(errors[-outside]), 3), 0.0)
+def interval_spreads(
+    truth: Floats, scores: Floats, spread: Floats, speakers: Sequence[str]
+) -> tuple[float, float]:
+    """The errors, in spreads, that leave 5% of new speakers' recordings out on each side.
+
+    One speaker's recordings share much of their error, so the sample is hardly larger than its number of
+    speakers. A few seldom include one who is badly misjudged, and their quantiles then lie too close. So
+    these lean on the errors' root mean square, and widen as a prediction interval does, by Student's t.
+    """
+    errors = np.asarray((truth - scores) / spread, np.float64)
+    _, speaker, counts = np.unique(speakers, return_inverse=True, return_counts=True)
+    votes = counts / (counts + 1)  # a speaker's further recordings add less and less
+    votes /= votes.sum()
+    weights, effective = (votes / counts)[speaker], max(1 / float(votes @ votes), 2)  # Kish's count
+    variance, repeats = float(weights @ errors**2) + 1e-12, max(len(errors) - len(counts), 1)
+    own = errors - (np.bincount(speaker, errors) / counts)[speaker]
+    shared = max(1 - float(own @ own) / repeats / variance, _LEAST_SHARED_ERROR)
+    between = shared + (1 - shared) * float(np.sum(votes / counts))
+    freedom = 1 / (between**2 / (effective - 1) + (1 - between) ** 2 / repeats)  # by Satterthwaite's rule
+
+    tails, order = np.array([1 - COVERAGE, 1 + COVERAGE]) / 2, np.argsort(errors)
+    below = np.cumsum(weights[order]) - weights[order]
+    trust = effective / (effective + _SPEAKERS_FOR_TAILS)
+    ends = trust * np.interp(tails * below[-1], below, errors[order])
+    ends += (1 - trust) * ndtri(tails) * math.sqrt(variance)
+    low, high = (ends * stdtrit(freedom, tails) / ndtri(tails) * math.sqrt(1 + 1 / effective)).tolist()
+    return min(round(low, 3), 0.0), max(round(high, 3), 0.0)
 
 
 def reading_weights(

@@ -14,6 +14,8 @@ from fluentia.scoring.outputs import reading_adjustment
 from fluentia.scoring.pronunciation import Judged
 from fluentia.training.fitting import Heads
 
+_FEW_SPEAKERS = 20
+
 
 def model_card(model: Model, about: str = "") -> str:
     return "\n".join(_lines(model, about))
@@ -44,6 +46,8 @@ def _lines(model: Model, about: str) -> Iterator[str]:
     yield "## On held-out speakers\n"
     yield f"Cross-validation over {facts['folds']} folds of the training speakers. That fold also decides"
     yield "when training stops, so check the model on other speakers with `fluentia evaluate`.\n"
+    if facts["speakers"] < _FEW_SPEAKERS:
+        yield "With so few speakers, these figures are rough, and the interval has been widened for that.\n"
     if known := facts["speakers_known_to_the_start"]:
         yield f"The starting model knew {counted(known, 'speaker')} of the same name."
         yield "If they are the same people, these figures read too high.\n"

@@ -15,6 +15,7 @@ from fluentia.core.model_folder import CARD_FILE
 from fluentia.core.version import __version__
 from fluentia.core.wording import counted, listing
 from fluentia.data.corpus import read_corpus
+from fluentia.data.matching import match_ratings
 from fluentia.data.recording import Corpus, Recording
 from fluentia.errors import DataError, UsageError, needs_extra
 from fluentia.features.timeline import Timeline
@@ -22,12 +23,13 @@ from fluentia.scoring.extractors.phones import PHONE_EXTRACTORS
 from fluentia.scoring.model import MAIN_OUTPUT, SCORER, Model, speaker_hash, to_scale
 from fluentia.scoring.pronunciation import Judged, compare_spellings, judge_reading
 from fluentia.scoring.voices import parse_speaker
-from fluentia.training import calibration
 from fluentia.training.batches import speaker_folds
 from fluentia.training.dataset import Dataset, Example, ExampleCache, make_dataset, speaker_of
 
 with needs_extra("train"):
     from fluentia.raters import Ratings, read_ratings
+    from fluentia.raters.panel import panel_mean
+    from fluentia.training import calibration
     from fluentia.training.card import model_card, validation_figures
     from fluentia.training.fitting import Fitted, fit_heads
     from fluentia.training.options import TrainingOptions, check_options, front_end_settings, starting_models
@@ -67,12 +69,13 @@ def train(
     folder = SCORER.check_output(output, overwrite)
     corpus = source if isinstance(source, Corpus) else read_corpus(source, encoding=encoding)
     warnings: list[str] = []
-    aspects = {}
+    aspects, tables = {}, {}
     for aspect, given in _rated_outputs(ratings, prosody, outputs or {}).items():
         table = given if isinstance(given, Ratings) else read_ratings(given, aspect=aspect, encoding=encoding)
         _warn(warnings, *table.warnings, *corpus.warnings)  # first, since they may explain a failure to match
         aspects[aspect] = Targets.from_ratings(corpus, table, method=options.method, seed=options.seed)
         _warn(warnings, *aspects[aspect].warnings)
+        tables[aspect] = table
     main = aspects[MAIN_OUTPUT]
     rubric = main.rubric(options.rubric)
     rated = [recording for recording in corpus.recordings if recording.id in main.by_id]
@@ -114,6 +117,10 @@ def train(
         )
 
     truth, scores = targets[:, 0], fitted.scores[:, 0]
+    # The interval is about what a panel would give. The targets are smoother, and avoid the scale's ends.
+    panel = match_ratings(corpus, tables[MAIN_OUTPUT]).ratings
+    means = dict(zip(panel.ids, panel_mean(panel).tolist(), strict=True))
+    given_means = replace(main, by_id=means).on_head_scale(recordings)
     readings = [
         _reading(*pair, settings.language, options.phone_models)
         for pair in zip(recordings, clean, strict=True)
@@ -124,7 +131,7 @@ def train(
         front_end=replace(settings, layers=()) if options.features_only else settings,
         features=fitted.scaling,
         head=fitted.head,
-        interval_spreads=calibration.interval_spreads(truth, scores, fitted.spread),
+        interval_spreads=calibration.interval_spreads(given_means, scores, fitted.spread, speakers),
         other_outputs={name: aspect.scale for name, aspect in aspects.items() if name != MAIN_OUTPUT},
         hesitation_ceiling=fitted.ceiling,
         # Every point of a features-only model comes from a feature, so a prompt adds none.
@@ -157,7 +164,7 @@ def train(
         coarse = settings.swapped(frames="lower_frames", summary="coarse_summary", words="speech_check")
         coarse = coarse.without(PHONE_EXTRACTORS)
         plain = replace(plain, front_end=coarse, domain=heads.domain)
-        model = replace(model, fast=_with_head(plain, heads.fast, truth))
+        model = replace(model, fast=_with_head(plain, heads.fast, given_means, speakers))
     model = replace(model, training=facts)
     with SCORER.writing(folder, overwrite) as draft:
         model.write(draft)
@@ -221,12 +228,12 @@ def _make_dataset(
     return dataset
 
 
-def _with_head(model: Model, fitted: Fitted, truth: Floats) -> Model:
+def _with_head(model: Model, fitted: Fitted, means: Floats, speakers: list[str]) -> Model:
     return replace(
         model,
         features=fitted.scaling,
         head=fitted.head,
-        interval_spreads=calibration.interval_spreads(truth, fitted.scores[:, 0], fitted.spread),
+        interval_spreads=calibration.interval_spreads(means, fitted.scores[:, 0], fitted.spread, speakers),
         hesitation_ceiling=fitted.ceiling,
     )
 
