@@ -1,3 +1,6 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from media_files import hiss
@@ -33,3 +36,29 @@ def test_a_quiet_room_is_not_scored_again_and_again(held):
     assert last["score"] is not None
     assert last["pauses"] == []
     assert len(held.calls) < 8
+
+
+def doubting(scorer, least_s):
+    """Takes less than `least_s` of audio for another language. Also returns the lengths that it was given."""
+    lengths_s = []
+
+    def score(samples, rate, **options):
+        lengths_s.append(len(samples) / rate)
+        if lengths_s[-1] >= least_s:
+            return scorer.score(samples, rate, **options)
+        return replace(scorer.blank(None), status="unscorable", flags=("wrong_language",))
+
+    return SimpleNamespace(score=score, model=scorer.model), lengths_s
+
+
+def test_a_fragment_that_is_taken_for_another_language_is_heard_again(scorer):
+    samples = speech("answer")
+    last, whole = follow(doubting(scorer, 6.5)[0], samples, 2), scorer.score(samples, RATE)
+    assert last["words_per_s"] == pytest.approx(whole.features["words_per_s"], rel=0.05)
+    assert len(last["pauses"]) == len(whole.pauses) == 2
+
+
+def test_speech_that_stays_in_another_language_gets_no_score_from_a_bounded_window(scorer):
+    doubter, lengths_s = doubting(scorer, np.inf)
+    assert follow(doubter, speech("passage"), 2)["score"] is None
+    assert max(lengths_s) < 20 < len(speech("passage")) / RATE

@@ -2,7 +2,7 @@
 
 A score is the mean of its stretches' scores, and a stretch that has another after it will hardly change. So
 only the audio from the last stretch on is open, and is scored again as more arrives. That is too little to
-tell who the learner is, so every voice counts.
+tell who the learner is, so every voice counts. Nor is it the whole attempt, so no flag is reported.
 """
 
 from collections.abc import Iterable
@@ -24,6 +24,7 @@ AnySpan = TypeVar("AnySpan", bound=Span)
 
 _BLOCKS_A_SECOND = 100
 _SILENCE_EDGE_S = 1.5  # this much is kept at either end of a long silence; its true length is in the times
+_DOUBTED_S = 15  # less speech than this is too little to be called another language
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ class RunningScore:
         return find_speech(audio.samples) is not None
 
     def _take(self, result: Assessment) -> None:
+        if result.flagged and not result.stretches and len(self._open) < self._blocks(_DOUBTED_S):
+            return  # the figures stand, and this speech is heard again with more after it
         if not result.stretches:
             self._latest = _Findings()
             self._shorten_silence(0)
