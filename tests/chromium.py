@@ -1,5 +1,6 @@
 """A real Chromium that stays off the network, with a file for a microphone."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -73,3 +74,9 @@ def spot_played(page, action):
 def overflows_sideways(page):
     """A phone widens its layout to fit, so the measure is the screen's width."""
     return page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
+
+
+def is_dark(place):
+    """Whether its text is light, and so its background must be dark."""
+    red, green, blue = map(int, re.findall(r"\d+", place.evaluate("place => getComputedStyle(place).color")))
+    return min(red, green, blue) > 160

@@ -176,3 +176,9 @@ def free_result(**changes):
 def earlier_result(result):
     """As a release with no phone model stored it."""
     return {name: value for name, value in result.items() if name not in ("pronunciation", "repairs")}
+
+
+def first_release_result(result):
+    """As release 0.2.0 stored it: every field from `version` on is newer."""
+    names = list(Assessment.__dataclass_fields__)
+    return {name: result[name] for name in names[: names.index("version")]}

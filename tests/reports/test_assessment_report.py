@@ -1,15 +1,18 @@
 import base64
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from chromium import PHONE, chromium, overflows_sideways, spot_played, watched_page
+from chromium import PHONE, chromium, is_dark, overflows_sideways, spot_played, watched_page
 from made_up_results import (
     MARKUP,
     earlier_result,
     fast_result,
+    first_release_result,
+    free_result,
     long_result,
     pronounced_result,
     scored_result,
@@ -21,8 +24,10 @@ from playwright.sync_api import expect
 from recordings import RATE, speech
 
 from fluentia.audio.decode import load_audio
+from fluentia.features.level import BASIS
 from fluentia.reports import assessment_report as report_module
 from fluentia.reports.assessment_report import assessment_report, audio_url
+from fluentia.reports.provenance import provenance
 from fluentia.text.reading import compare_reading
 
 
@@ -58,8 +63,86 @@ def test_a_real_result_is_shown_and_a_click_plays_its_spot(opened, scorer):
     expect(page.locator(".shade")).to_have_count(len(result.pauses + result.fillers + result.repairs))
     expect(page.locator("mark.omitted")).to_have_text("old")
     expect(page.locator(".intent")).to_have_count(0)
+    labels = page.locator(".measures dt").all_text_contents()
+    assert len(set(labels)) == len(result.features)
+    assert not [label for label in labels if label in result.features]  # each has a name for people
     start_s = spot_played(page, page.locator(".piece.word").nth(9).click)
     assert start_s == pytest.approx(result.words[9].start_s, abs=0.01)
+
+
+@pytest.fixture(scope="module")
+def both_ways(browser):
+    """Gives the text of a report as a browser shows it, and as a viewer without scripts does."""
+
+    def texts(result):
+        for page in (scripted, unscripted):
+            page.set_content(assessment_report(result, None))
+            yield " ".join(page.locator("main").inner_text().split())
+            page.goto("about:blank")
+
+    with watched_page(browser) as scripted, watched_page(browser, java_script_enabled=False) as unscripted:
+        yield texts
+
+
+def in_order(text, *parts):
+    return re.search(".*".join(map(re.escape, parts)), text, re.IGNORECASE)
+
+
+def test_a_free_answer_shows_its_level_first_with_the_norms_and_their_basis(both_ways):
+    result = free_result(settings={"speaker": 2, "from_s": 1.5, "min_speech": 20.0}, annotations=["words"])
+    for text in both_ways(result):
+        assert text.startswith("Level")
+        assert in_order(
+            text,
+            *("2.4 of 5", "slow, with many long pauses", "1.4 to 4.3"),
+            *("syllables a second 1.8 1.3 1.7 2.0 2.4 2.8", BASIS, "6.4", "on the scale of read sentences"),
+            *(
+                "What went well",
+                result["strength"]["message"],
+                "To work on",
+                "Hesitations",
+                provenance(result),
+            ),
+        )
+        assert text.lower().count("many long pauses") == 1
+
+
+def test_a_teachers_mark_comes_before_the_level(both_ways):
+    result = free_result(calibrated=True, score=3.4, interval=[2.9, 3.9], scale=[1, 6], meaning="B1")
+    for text in both_ways(result):
+        assert text.startswith("Mark")
+        assert in_order(text, "3.4", "B1", "The teacher would most likely give 2.9 to 3.9", "2.4 of 5", BASIS)
+        assert "read sentences" not in text
+
+
+def test_feedback_plays_at_its_place_and_the_report_is_dark_on_screen_but_not_on_paper(opened):
+    page = opened(free_result(), speech("answer"), color_scheme="dark", **PHONE)
+    assert spot_played(page, page.locator(".strength button").click) == pytest.approx(0.4, abs=0.01)
+    expect(page.locator(".norms mark")).to_have_text(["1.7", "6.0", "18.7"])
+    assert not overflows_sideways(page)
+    assert is_dark(page.locator(".score"))
+    page.emulate_media(media="print")
+    assert not is_dark(page.locator(".score"))
+
+
+def test_flags_come_first_and_few_words_get_no_band(both_ways):
+    flags = ["second_voice", "too_short", "repeated_content"]
+    for text in both_ways(scored_result(flags=flags, few_words=True, meaning=None, feedback=[])):
+        assert text.startswith("Flagged: one phrase over again; too short This attempt counts in no mean")
+        assert in_order(text, "6.4", "too few words for a band")
+        assert "To work on" not in text
+    for text in both_ways(unscorable_result(flags=["wrong_language"], reason="it is French")):
+        assert in_order(text, "Flagged: not in the task's language", "it is French", "Made by Fluentia")
+        assert "microphone" not in text
+
+
+def test_an_off_script_reading_of_the_first_release_is_flagged_and_has_no_figures(both_ways):
+    result = first_release_result(pronounced_result())
+    result["reading"]["off_script"] = True
+    for text in both_ways(result):
+        assert text.startswith("Flagged: not the text that was set")
+        assert text.endswith("Made by Fluentia 0.2.0, model en-1, --language en")
+        assert not re.search("attempted|words correct|Left out|Heard as", text)
 
 
 def test_every_users_text_stays_text(opened):
@@ -77,7 +160,7 @@ def test_every_users_text_stays_text(opened):
         slots=[{"name": "dish", "value": MARKUP}],
     )
     page, unscripted = opened(result, **PHONE), opened(result, java_script_enabled=False)
-    for place in ("h1", ".meaning", ".piece.word", ".caution", ".measures"):
+    for place in ("h1", ".meaning", ".piece.word", ".caution", ".made-by"):
         expect(page.locator(place)).to_contain_text(MARKUP)
     expect(page.locator(".passage")).to_contain_text("</script><img src=x")
     expect(page.locator(".intent dd")).to_have_text([f"{MARKUP} (confidence 0.93)", MARKUP])
@@ -85,7 +168,7 @@ def test_every_users_text_stays_text(opened):
 
     summary = unscripted.locator("main").inner_text()
     assert "would most likely give 5.31 to 7.48" in summary
-    assert summary.count(MARKUP) == 2  # the warning and the transcript
+    assert summary.count(MARKUP) == 4  # the meaning, the warning, the transcript and the model
     assert page.locator("img").count() == unscripted.locator("img").count() == 0
 
 
@@ -163,7 +246,7 @@ def test_an_earlier_result_opens_and_another_language_says_that_it_has_no_sounds
 def test_a_fast_result_shows_speech_and_pauses_but_no_word_measures(opened):
     page = opened(fast_result(), speech("answer"))
     expect(page.locator(".piece")).to_have_text(["0:00.5", "0.9 s", "0:02.4", "1.0 s", "0:04.0", "0:05.0"])
-    expect(page.locator(".tiles li")).to_have_text(["2 pauses", "1.0 s longest pause", "5.5 s speaking time"])
+    expect(page.locator(".tiles li")).to_have_text(["2 pauses", "1.0 s longest pause", "5.5 s answer length"])
 
 
 @pytest.mark.parametrize("samples", [None, np.zeros(1, np.float32)])

@@ -76,6 +76,12 @@ def test_curl(example):
     assert (result["file"], result["reading"]["completeness"]) == ("answer.wav", 1)
 
 
+def test_the_types_are_served(example, tmp_path):
+    subprocess.run(["sh", "-c", example("TypeScript")], cwd=tmp_path, check=True)
+    assert "class FluentiaRecorder" in (tmp_path / "fluentia-recorder.d.ts").read_text(encoding="utf-8")
+    assert "interface Assessment" in (tmp_path / "assessment.d.ts").read_text(encoding="utf-8")
+
+
 def test_javascript_from_another_site(example, expected, site):
     with chromium() as browser, watched_page(browser) as page:
         page.goto(site)

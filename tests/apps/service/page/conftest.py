@@ -2,7 +2,7 @@ import pytest
 import soundfile
 from chromium import chromium, watched_page
 from recordings import RATE, speech
-from servers import running_server
+from servers import threaded_server
 
 
 @pytest.fixture(scope="module")
@@ -14,10 +14,10 @@ def browser(tmp_path_factory):
         yield browser
 
 
-@pytest.fixture(scope="session")
-def page_server():
-    with running_server("--workers", 1, "--max-mb", 2) as server:
-        yield server
+@pytest.fixture(scope="module")
+def page_server(scorer):
+    with threaded_server(scorer, workers=1, max_mb=2) as client:
+        yield client
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """What a learner does on the page."""
 
+import base64
+
 from recordings import EXAMPLE
 
 
@@ -36,3 +38,31 @@ def show_result(page, result):
 def heard(page):
     page.locator(".score").wait_for()
     return " ".join(page.locator(".piece.word").all_text_contents())
+
+
+def set_attributes(page, **attributes):
+    page.locator("fluentia-recorder").evaluate(
+        "(recorder, given) => Object.entries(given).forEach((pair) => recorder.setAttribute(...pair))",
+        attributes,
+    )
+
+
+def stay_silent(page):
+    """The stream never answers, so nothing is scored during a take. Returns what it is sent."""
+    sent = []
+    page.route_web_socket("**/v1/stream", lambda socket: socket.on_message(sent.append))
+    return sent
+
+
+def drop_file(place, content):
+    """Returns whether the browser would go on to open the file in place of the page."""
+    return place.evaluate(
+        """(place, bytes) => {
+            const dataTransfer = new DataTransfer();
+            const content = Uint8Array.from(atob(bytes), c => c.charCodeAt(0));
+            dataTransfer.items.add(new File([content], 'answer.wav'));
+            const options = {dataTransfer, bubbles: true, cancelable: true, composed: true};
+            return place.dispatchEvent(new DragEvent('drop', options));
+        }""",
+        base64.b64encode(content).decode(),
+    )

@@ -7,10 +7,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
-from apps.service.page.learner import button, choose_file, heard, record
+from apps.service.page.learner import button, choose_file, heard, record, set_attributes
 from playwright.sync_api import expect
 from recordings import CHECKOUT
-from servers import running_server
+from servers import threaded_server
 
 DOCS = CHECKOUT / "docs"
 KEY = "class-7b"
@@ -30,14 +30,14 @@ def policy(service):
 
 
 @pytest.fixture(scope="module")
-def school(tmp_path_factory):
+def school(tmp_path_factory, scorer):
     """A site of its own origin, whose styles are no friend to a widget, and the service that allows it."""
     folder = tmp_path_factory.mktemp("site")
     handler = partial(SimpleHTTPRequestHandler, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         origin = f"http://localhost:{site.server_port}"
-        with running_server("--workers", 1, "--api-key", KEY, "--allow-origin", origin) as service:
+        with threaded_server(scorer, workers=1, api_key=KEY, allowed_origins=(origin,)) as service:
             markup = html_example("embedding.md").replace("http://127.0.0.1:8000", service.url)
             (folder / "index.html").write_text(
                 f'<!doctype html><meta http-equiv="Content-Security-Policy" content="{policy(service)}">'
@@ -56,7 +56,7 @@ def test_the_documented_examples_record_and_score_from_another_origin(page, scho
     record(page, 2)
     assert "children" in heard(page)
     assert not uploads
-    expect(page.locator(".score")).to_contain_text("Treat this score with caution")  # not the prompt
+    expect(page.locator(".score .caution")).to_contain_text("the prompt")  # which is not what was said
     expect(page.locator("#best")).to_be_empty()
 
     with page.expect_response("**/v1/score") as response:
@@ -79,3 +79,8 @@ def test_the_page_asks_for_a_key_and_then_scores_the_same_take(page, school):
 
     choose_file(page)
     expect(button(page, "countryside.")).to_be_visible()
+
+    set_attributes(page, **{"api-key": "newer"})
+    with page.expect_request("**/v1/score") as request:
+        choose_file(page)
+    assert request.value.headers["authorization"] == "Bearer newer"

@@ -3,17 +3,29 @@
 import io
 import json
 import re
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
 import soundfile
-from apps.service.page.learner import button, choose_file, heard, record, recorded_for, show_result
-from chromium import watched_page
+from apps.service.page.learner import (
+    button,
+    choose_file,
+    heard,
+    record,
+    recorded_for,
+    set_attributes,
+    show_result,
+    stay_silent,
+)
+from chromium import PHONE, watched_page
 from made_up_results import scored_result
 from playwright.sync_api import expect
 from recordings import TEXTS
+from servers import threaded_server
 
 READY = json.dumps({"type": "ready"})
+LONG_PROMPT = TEXTS["passage.opus"] * 2
 
 
 def fake_stream(page, on_audio):
@@ -42,8 +54,8 @@ def test_a_reading_is_recorded_by_keyboard_and_scored_over_the_stream(page, page
     for key in ("ArrowRight", "Tab", "Tab"):
         page.keyboard.press(key)
     page.keyboard.insert_text(TEXTS["sentence.opus"].replace("fresh", "fresh brown"))
-    page.keyboard.press("Tab")
-    page.keyboard.press("Space")
+    for key in ("Tab", "Tab", "Space"):
+        page.keyboard.press(key)
     expect(page.locator(".live")).to_contain_text(re.compile(r"\d+ words a minute≈ \d"))
     recorded_for(page, 4)  # the sentence has ended by then
     page.keyboard.press("Space")
@@ -96,13 +108,90 @@ def test_a_final_for_part_of_the_take_is_not_shown(page):
 def test_a_service_that_never_answers_can_be_cancelled_and_the_page_guards_the_take(page):
     fake_stream(page, lambda socket, block: None)
     page.goto("/")
-    record(page, 1)
+    errors = page.evaluate_handle(
+        "const errors = []; addEventListener('fluentia-error', e => errors.push(e)); errors"
+    )
+    button(page, "Record").dblclick(delay=100)
+    recorded_for(page, 1)
+    button(page, "Stop").click()
     button(page, "Cancel").click()
     expect(page.locator(".unscored")).to_contain_text("Scoring was cancelled")
     may_leave = "dispatchEvent(new Event('beforeunload', {cancelable: true}))"
     assert not page.evaluate(may_leave)
-    button(page, "Discard").click()
+    assert errors.json_value() == []
+    before, _ = saved_take(page)
+    button(page, "Discard").dblclick()
     assert page.evaluate(may_leave)
+    button(page, "Undo").click()
+    assert not page.evaluate(may_leave)
+    assert np.array_equal(saved_take(page)[0], before)
+
+
+def test_a_second_tap_or_a_held_key_does_not_stop_the_take(page):
+    stay_silent(page)
+    page.goto("/")
+    state = button(page, "Record").evaluate(
+        """async button => {
+            const second = new MouseEvent('click', {detail: 1});  // made now, as if tapped at once
+            button.click();
+            while (button.textContent !== 'Stop') await new Promise(requestAnimationFrame);
+            button.dispatchEvent(second);
+            return button.textContent;
+        }"""
+    )
+    assert state == "Stop"
+    press = "(button, options) => button.dispatchEvent(new KeyboardEvent('keydown', options))"
+    assert not button(page, "Stop").evaluate(press, {"key": "Enter", "repeat": True, "cancelable": True})
+
+
+def test_failures_do_not_pile_up_but_no_take_is_lost(page):
+    stay_silent(page)
+    page.route("**/v1/score", lambda route: route.abort())
+    page.goto("/")
+    for _ in range(2):
+        page.locator("fluentia-recorder").evaluate("async one => { await one.start(); await one.stop(); }")
+        choose_file(page)
+        expect(page.locator(".caution")).to_contain_text("answer.wav")
+    expect(page.locator(".caution")).to_have_count(1)
+    expect(page.locator(".held")).to_have_count(2)
+
+
+def test_a_service_that_is_down_is_not_blamed_on_the_microphone(page, scorer):
+    with threaded_server(scorer) as service:
+        page.goto(service.url)
+        button(page, "Record").wait_for()
+    button(page, "Record").click()
+    expect(page.get_by_role("alert")).to_contain_text("The service cannot be reached")
+    expect(page.get_by_role("alert")).not_to_contain_text("microphone")
+
+
+@pytest.mark.parametrize("limit", [{"max_minutes": 0.02}, {"max_mb": 0.05}])
+def test_a_take_ends_within_the_services_own_limit(page, scorer, limit):
+    stay_silent(page)
+    with threaded_server(scorer, **limit) as service:
+        with page.expect_response("**/healthz"):
+            page.goto(service.url)
+        with page.expect_response("**/v1/score") as response:
+            button(page, "Record").click()
+        expect(page.get_by_role("alert")).to_contain_text("time limit")
+        assert response.value.status == 200
+        if "max_minutes" in limit:
+            expect(page.locator(".length")).to_have_text("Recording stops at 0:01.")
+            assert response.value.json()["audio_s"] == pytest.approx(1.2, abs=0.001)
+
+
+def test_the_live_figures_stay_on_a_phones_screen_under_a_long_prompt(page):
+    pauses = [{"start_s": 1, "end_s": 1.3}, {"start_s": 2, "end_s": 2.4}]
+    progress = {"type": "progress", "pauses": pauses, "words_per_s": 2, "score": 7, "scale": [0, 10]}
+    fake_stream(page, lambda socket, _: socket.send(json.dumps(progress)))
+    page.set_viewport_size(PHONE["viewport"])
+    page.goto(f"/#{urlencode({'prompt': LONG_PROMPT, 'min_pause': 0.4})}")
+    set_attributes(page, **{"max-seconds": 40})
+    button(page, "Record").click()
+    expect(page.locator(".live")).to_contain_text("up to 0:40")
+    expect(page.locator(".live .tiles")).to_contain_text("1 pause120 words a minute")
+    expect(page.locator(".live")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("scrollY") == 0  # where the text begins
 
 
 def test_a_take_is_scored_at_the_time_limit_or_when_the_microphone_goes(page):
@@ -133,10 +222,11 @@ def test_a_take_is_scored_at_the_time_limit_or_when_the_microphone_goes(page):
 
 
 def test_a_denied_microphone_is_explained_and_a_file_still_works(browser, page_server):
-    with watched_page(browser) as page:
-        page.goto(page_server.url)
+    with watched_page(browser, **PHONE) as page:
+        page.goto(f"{page_server.url}/#{urlencode({'prompt': LONG_PROMPT})}")
         button(page, "Record").click()
         expect(page.get_by_role("alert")).to_contain_text("The microphone is blocked")
+        expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
         choose_file(page)
         assert heard(page).startswith("Last summer")
         expect(page.get_by_role("alert")).to_be_empty()

@@ -1,15 +1,15 @@
 """What the practice page shows for a file, and for each kind of answer from the service."""
 
-import base64
 import io
+import json
 from urllib.parse import urlencode
 
 import numpy as np
 import pytest
 import soundfile
-from apps.service.page.learner import button, choose_file, heard, show_result
-from chromium import PHONE, overflows_sideways, spot_played, watched_page
-from made_up_results import MARKUP, fast_result, pronounced_result, scored_result, word
+from apps.service.page.learner import button, choose_file, drop_file, heard, set_attributes, show_result
+from chromium import PHONE, is_dark, overflows_sideways, spot_played, watched_page
+from made_up_results import MARKUP, fast_result, free_result, pronounced_result, scored_result, word
 from playwright.sync_api import expect
 from recordings import EXAMPLE, RATE
 
@@ -20,16 +20,8 @@ def upload_of(content, name="take.wav"):
 
 def test_a_dropped_file_shows_the_services_result_and_a_click_plays_its_spot(page):
     page.goto("/")
-    dropped = page.evaluate_handle(
-        """bytes => {
-            const transfer = new DataTransfer();
-            transfer.items.add(new File([Uint8Array.from(atob(bytes), c => c.charCodeAt(0))], 'answer.wav'));
-            return transfer;
-        }""",
-        base64.b64encode(EXAMPLE.read_bytes()).decode(),
-    )
     with page.expect_response("**/v1/score") as response:
-        page.locator(".controls").dispatch_event("drop", {"dataTransfer": dropped})
+        assert not drop_file(page.locator(".controls"), EXAMPLE.read_bytes())
     result = response.value.json()
 
     assert heard(page) == result["transcript"]
@@ -97,6 +89,11 @@ def test_attempts_claim_only_real_changes_and_outlast_a_reload(page):
 
     page.reload()
     expect(page.locator(".attempts li")).to_contain_text(["7.0 out of 10, likely 6.0 to 8.0", "4.5", "4.0"])
+    button(page, "Clear attempts").dblclick()
+    expect(page.locator(".attempts li")).to_have_count(0)
+    button(page, "Undo").click()
+    page.reload()
+    expect(page.locator(".attempts li")).to_have_count(3)
     button(page, "Clear attempts").click()
     page.reload()
     button(page, "Record").wait_for()
@@ -115,6 +112,7 @@ def test_the_services_own_refusals_are_explained(page):
     expect(page.locator(".unscored").first).to_contain_text(MARKUP)
     choose_file(page, upload_of(bytes(2_500_000)))
     expect(page.locator(".unscored").first).to_contain_text("the limit is 2 MB")
+    expect(page.locator(".unscored")).to_have_count(1)
 
 
 def test_a_busy_or_broken_service_is_explained_and_hides_the_last_score(page):
@@ -155,3 +153,74 @@ def test_a_link_sets_the_task_and_its_text_stays_text_on_a_phone(browser, page_s
         expect(page.locator(".task")).to_contain_text(MARKUP)
         expect(page.locator("main img")).to_have_count(0)
         assert not overflows_sideways(page)
+
+
+def test_a_change_is_claimed_only_between_real_attempts_at_one_task(page):
+    def change(score, prompt=None, **more):
+        if prompt is not None:
+            set_attributes(page, prompt=prompt)
+        show_result(page, scored_result(score=score, interval=[score - 0.5, score + 0.5], **more))
+        return page.locator(".change").all_text_contents()
+
+    opening, other_task = "Once upon a time " * 5, ["Not compared: no earlier attempt at this task."]
+    page.goto("/")
+    change(3, f"{opening}a cat.")
+    assert change(5, f"{opening}a dog.") == other_task
+    assert change(9, flags=["too_short"]) == []
+    assert change(7, f"{opening.upper()} a dog.") == ["2.0 higher than attempt 2."]
+    assert change(7, language="fr") == other_task
+    assert change(4, "") == other_task
+    assert change(9, few_words=True) == ["Not compared with attempt 6, because of too few words."]
+    set_attributes(page, task="Your town")
+    assert change(4) == other_task
+
+    page.reload()
+    expect(page.locator(".attempts .flag")).to_have_text(["Too few words for a band", "Flagged: too short"])
+
+
+def test_free_answers_are_listed_and_compared_by_their_level_beside_an_earlier_releases_attempt(page):
+    stored = {"score": 2, "interval": [1, 3], "scale": [0, 10], "model": "en-1", "time": 1, "number": 1}
+    stored |= {"task": "", "rate": 90, "pauseCount": 2, "hasWarning": False}
+    page.add_init_script(f"localStorage['fluentia-attempts:practice'] = '{json.dumps([stored])}'")
+    page.goto("/")
+    level = free_result()["level"]
+    show_result(page, free_result())
+    show_result(page, free_result(level=level | {"value": 4.74, "interval": [3.9, 5]}))
+    expect(page.locator(".change")).to_have_text("2.3 higher than attempt 2.")
+    expect(page.locator(".attempts li")).to_contain_text(
+        ["Level 4.7 of 5", "Level 2.4 of 5", "2.0 out of 10"]
+    )
+    show_result(page, scored_result())
+    expect(page.locator(".change")).to_contain_text("only one is long enough for a level")
+
+
+def test_a_links_options_reach_the_service_and_its_bad_ones_are_named(page):
+    page.goto("/#language=english&min_pause=9&min_speech=20")
+    expect(page.locator("#problem")).to_contain_text("language “english” and min_pause “9” cannot be used")
+    page.get_by_label("Count pauses from").fill("0.7")
+    expect(page.locator("#problem")).to_be_empty()
+    expect(page.locator(".length")).to_have_text("Speak for at least 20 seconds.")
+
+    set_attributes(page, language="klingon")  # as another site might
+    choose_file(page)
+    expect(page.locator(".unscored")).to_contain_text("Unknown language")
+    page.get_by_label("Language").select_option("en")
+    button(page, "Try again").click()
+    expect(page.locator(".score h2").first).to_have_text("Flagged: too short")
+    expect(page.locator(".made-by")).to_contain_text("--language en --min-speech 20 --min-pause 0.7")
+    expect(page.locator(".piece[aria-label^=Pause]")).to_have_count(1)
+    assert page.url.endswith("#language=en&min_speech=20&min_pause=0.7")
+
+
+def test_a_file_dropped_anywhere_is_scored_once_and_the_page_follows_a_dark_system(page):
+    uploads = []
+    page.route("**/v1/score", lambda route: (uploads.append(route), route.fulfill(json=scored_result())))
+    page.emulate_media(color_scheme="dark")
+    page.goto("/")
+    for count, place in enumerate(("body > footer", "#invitation"), 1):
+        assert not drop_file(page.locator(place), b"sound")
+        expect(page.locator(".attempts li")).to_have_count(count)
+        expect(page.locator(".score")).to_be_focused()
+    assert len(uploads) == 2
+    assert is_dark(page.locator("body"))
+    assert is_dark(page.locator(".score"))

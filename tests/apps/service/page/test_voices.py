@@ -1,7 +1,15 @@
 import json
 
 import pytest
-from apps.service.page.learner import button, choose_file, heard, record, show_result
+from apps.service.page.learner import (
+    button,
+    choose_file,
+    heard,
+    record,
+    set_attributes,
+    show_result,
+    stay_silent,
+)
 from chromium import PHONE, overflows_sideways
 from conversations import MODEL, interview_result
 from made_up_results import scored_result
@@ -17,13 +25,6 @@ from fluentia import Scorer
 def page_server():
     with threaded_server(Scorer(MODEL)) as client:
         yield client
-
-
-def set_attributes(page, **attributes):
-    page.locator("fluentia-recorder").evaluate(
-        "(recorder, given) => Object.entries(given).forEach((pair) => recorder.setAttribute(...pair))",
-        attributes,
-    )
 
 
 def test_another_voice_is_scored_in_place_of_the_attempt(page):
@@ -62,14 +63,14 @@ def test_a_take_keeps_the_attributes_that_it_was_first_scored_with(page):
 
 
 def test_the_microphones_stream_gets_the_selection_with_its_one_channel(page):
-    sent = []
-    page.route_web_socket("**/v1/stream", lambda socket: socket.on_message(sent.append))
+    sent = stay_silent(page)
     page.goto("/")
-    set_attributes(page, speaker="all", channel="2", to="30")
+    set_attributes(page, speaker="all", channel="2", to="30", **{"min-speech": "20", "min-pause": "0.4"})
     record(page, 2)
     assert heard(page)  # from the upload, since that stream never answers
     start = json.loads(sent[0])
     assert (start["speaker"], start["channel"], start["to"]) == ("all", 1, "30")
+    assert (start["min_speech"], start["min_pause"]) == ("20", "0.4")
 
 
 def test_only_several_voices_bring_the_offers_and_they_fit_a_phone(page):
