@@ -24,6 +24,7 @@ from playwright.sync_api import expect
 from recordings import RATE, speech
 
 from fluentia.audio.decode import load_audio
+from fluentia.core.wording import clock
 from fluentia.features.level import BASIS
 from fluentia.reports import assessment_report as report_module
 from fluentia.reports.assessment_report import assessment_report, audio_url
@@ -105,6 +106,16 @@ def test_a_free_answer_shows_its_level_first_with_the_norms_and_their_basis(both
             ),
         )
         assert text.lower().count("many long pauses") == 1
+
+
+def test_halves_are_rounded_as_in_the_messages_and_the_terminal(opened):
+    times_s, result = (0.25, 0.35, 1.15, 59.95), free_result()
+    result["level"] |= {"value": 4.25, "interval": [2.45, 4.75]}
+    result["strength"]["times"] = [span(at_s, at_s + 1) for at_s in times_s]
+    page = opened(result, speech("two_words"))
+    expect(page.locator(".number")).to_have_text(f"{4.25:.1f}")
+    expect(page.locator(".likely")).to_contain_text(f"{2.45:.1f} to {4.75:.1f}")
+    expect(page.locator(".strength button")).to_have_text([f"Hear {clock(at_s)}" for at_s in times_s])
 
 
 def test_a_teachers_mark_comes_before_the_level(both_ways):

@@ -5,7 +5,7 @@ import { attemptFlags } from "./flags.js";
 import { MEASURE_GROUPS, MEASURE_NAMES } from "./measure-names.js";
 import { passageView, slipNames } from "./passage.js";
 import { tiles } from "./score.js";
-import { clock, outOf, percentage, points } from "./wording.js";
+import { clock, fixed, nearest, outOf, percentage, points } from "./wording.js";
 
 const AROUND_SPOT_S = 1;
 const AROUND_PHRASE_S = 0.1;
@@ -53,8 +53,8 @@ export function readingCard(result, player) {
     passageView(result, player),
     pairs(slips),
     tiles([
-      [pronunciation?.score.toFixed(1), "pronunciation, out of 10"],
-      [Math.round(reading.words_correct_per_minute), "words correct a minute"],
+      [pronunciation ? fixed(pronunciation.score, 1) : undefined, "pronunciation, out of 10"],
+      [nearest(reading.words_correct_per_minute), "words correct a minute"],
       [percentage(reading.completeness), "of the text attempted"],
       [percentage(reading.accuracy), "of those words correct"],
     ]),
@@ -79,7 +79,7 @@ function offScriptCard({ reading, language }) {
 /** `intent_confidence` is null without an intent model; `intent` is null when the model recognises none. */
 export function intentCard({ intent, intent_confidence: confidence, slots }) {
   if (typeof confidence !== "number") return null;
-  const found = intent === null ? "None recognised" : `${intent} (confidence ${confidence.toFixed(2)})`;
+  const found = intent === null ? "None recognised" : `${intent} (confidence ${fixed(confidence, 2)})`;
   return card(
     "intent",
     "What was meant",
@@ -113,7 +113,7 @@ export function measuresCard({ features, contributions }) {
   const group = (title, entries) => entries.length > 0 && [html("h2", {}, title), pairs(entries)];
   const measured = (names) =>
     names.filter((name) => name in features).map((name) => [named(name), features[name]]);
-  const signed = ([name, value]) => [named(name), `${value < 0 ? "" : "+"}${value.toFixed(2)}`];
+  const signed = ([name, value]) => [named(name), `${value < 0 ? "" : "+"}${fixed(value, 2)}`];
   return html(
     "details",
     { class: "card measures" },

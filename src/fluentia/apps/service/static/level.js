@@ -1,7 +1,7 @@
 // The level of a free answer: its measures beside the norms, and what those norms are.
 
 import { html } from "./dom.js";
-import { capitalised } from "./wording.js";
+import { capitalised, fixed } from "./wording.js";
 
 export const LEVEL_SCALE = [1, 5];
 
@@ -27,14 +27,14 @@ export function normsView({ measures, basis }) {
 
 function normsRow({ label, value, norms }) {
   const distances = norms.map((norm) => Math.abs(norm - value));
-  const nearest = distances.indexOf(Math.min(...distances));
+  const nearestAt = distances.indexOf(Math.min(...distances));
   return html(
     "tr",
     {},
     html("th", { scope: "row" }, capitalised(label)),
-    html("td", { class: "here" }, value.toFixed(1)),
+    html("td", { class: "here" }, fixed(value, 1)),
     norms.map((norm, index) =>
-      html("td", {}, html(index === nearest ? "mark" : "span", {}, norm.toFixed(1))),
+      html("td", {}, html(index === nearestAt ? "mark" : "span", {}, fixed(norm, 1))),
     ),
   );
 }

@@ -3,6 +3,7 @@
 import { fill, html, oneTabStop } from "./dom.js";
 // This one is no file: reports/sounds.py writes it.
 import { CLEAR_PHONE, CLEAR_WORD, SOUNDS, WRONG_PHONE } from "./sounds.js";
+import { fixed } from "./wording.js";
 
 const AROUND_WORD_S = 0.05;
 const WORD_VERDICTS = {
@@ -93,7 +94,7 @@ function wordSounds(word, transcript) {
     {},
     html("strong", {}, html("bdi", {}, word.text)),
     ` ${WORD_VERDICTS[word.verdict]}`,
-    isSaid && `: ${word.score.toFixed(1)} out of 10`,
+    isSaid && `: ${fixed(word.score, 1)} out of 10`,
   );
   if (!isSaid) return heading;
   const written = word.status === "misread" && writtenInstead(word, transcript);

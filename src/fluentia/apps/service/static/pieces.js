@@ -1,7 +1,7 @@
 // Cuts a result into the pieces of its timeline: words, pauses, fillers, wordless speech and others' turns.
 
 import { turnsOf, voiceName } from "./voices.js";
-import { clock } from "./wording.js";
+import { clock, fixed } from "./wording.js";
 
 export const PIECE_NAMES = {
   mid_clause: "Pause inside a clause",
@@ -95,13 +95,13 @@ function joined(spans) {
 }
 
 function turnPiece(turn) {
-  const label = `${(turn.end_s - turn.start_s).toFixed(1)} s`;
+  const label = `${fixed(turn.end_s - turn.start_s, 1)} s`;
   return { ...turn, kind: "other_voice", label, name: `${voiceName(turn)}, ${label}` };
 }
 
 function pausePiece(pause) {
   const kind = pause.position ?? "pause";
-  const label = `${(pause.end_s - pause.start_s).toFixed(1)} s`;
+  const label = `${fixed(pause.end_s - pause.start_s, 1)} s`;
   return { ...pause, kind, label, name: `${PIECE_NAMES[kind]}, ${label}` };
 }
 

@@ -3,7 +3,7 @@
 import { html, icon, placed } from "./dom.js";
 import { attemptFlags, flagLabel } from "./flags.js";
 import { LEVEL_SCALE, normsView } from "./level.js";
-import { capitalised, clock, outOf, points, range, sentence } from "./wording.js";
+import { capitalised, clock, fixed, nearest, outOf, points, range, sentence } from "./wording.js";
 
 const WARNING_ICON = "M12 4 2.5 20h19zM12 10v4.5M12 17.3v.2";
 const FLAG_ICON = "M6 21V4M6 5h12l-2.5 4 2.5 4H6";
@@ -156,7 +156,7 @@ export function tiles(entries) {
 }
 
 export function wordsPerMinute(wordsPerS) {
-  return typeof wordsPerS === "number" ? Math.round(60 * wordsPerS) : undefined;
+  return typeof wordsPerS === "number" ? nearest(60 * wordsPerS) : undefined;
 }
 
 function warningList(warnings) {
@@ -176,15 +176,18 @@ function figures({ features, pauses, fillers, repairs = [], words, prosody, outp
   return tiles([
     [wordsPerMinute(features.words_per_s), "words a minute"],
     [pauses.length, `${pauses.length === 1 ? "pause" : "pauses"}${where}`],
-    [pauses.length ? `${features.pause_max_s.toFixed(1)} s` : undefined, "longest pause"],
+    [pauses.length ? `${fixed(features.pause_max_s, 1)} s` : undefined, "longest pause"],
     [words.length ? fillers.length : undefined, fillers.length === 1 ? "filler" : "fillers"],
     [repairs.length || undefined, repairs.length === 1 ? "repair" : "repairs"],
     [
-      features.duration_s < 60 ? `${features.duration_s.toFixed(1)} s` : clock(features.duration_s),
+      features.duration_s < 60 ? `${fixed(features.duration_s, 1)} s` : clock(features.duration_s),
       "answer length",
     ],
     ...Object.entries(outputs)
       .filter(([name]) => name !== "fluency")
-      .map(([name, value]) => [value?.toFixed(1), name.replaceAll("_", " ")]),
+      .map(([name, value]) => [
+        typeof value === "number" ? fixed(value, 1) : undefined,
+        name.replaceAll("_", " "),
+      ]),
   ]);
 }

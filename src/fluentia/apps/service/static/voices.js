@@ -1,7 +1,7 @@
 // Who speaks when, in a recording with several voices.
 
 import { card, html, placed } from "./dom.js";
-import { clock } from "./wording.js";
+import { clock, fixed } from "./wording.js";
 
 const MOST_NAMED_TURNS = 10;
 
@@ -31,7 +31,7 @@ export function voicesCard({ voices = [], audio_s: lengthS }, onspeaker) {
         "p",
         {},
         html("strong", {}, voiceName(voice)),
-        html("span", { class: "note" }, `speaks for ${voice.speech_s.toFixed(1)} s`),
+        html("span", { class: "note" }, `speaks for ${fixed(voice.speech_s, 1)} s`),
       ),
       lane(voice.turns, lengthS),
       (areTogether || !voice.scored) && offer(voice.voice, `Score voice ${voice.voice} instead`),
