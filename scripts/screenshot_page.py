@@ -13,7 +13,7 @@ from tests.chromium import chromium, watched_page
 from tests.servers import running_server
 
 PICTURE = CHECKOUT / "docs" / "images" / "practice-page.png"
-COLOURS = 128  # a palette makes the file a third of the size
+COLOURS = 256  # a palette makes the file a third of the size
 
 
 def main() -> None:
