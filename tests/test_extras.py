@@ -9,7 +9,8 @@ import tomllib
 
 import openpyxl
 import pytest
-from recordings import CHECKOUT, DATA
+import soundfile
+from recordings import CHECKOUT, DATA, RATE, speech, with_pause
 from release.asking import recorded, unpack
 
 import fluentia
@@ -34,6 +35,8 @@ NAMES = [f"find({name!r})" for name in sorted(PUBLIC)]
 NEED_NOTHING = [
     "fluentia score clips/a.opus --html reports --textgrid grids",
     "fluentia batch clips -o scores.csv --fast",
+    "fluentia report scores.csv -o class.html",
+    "fluentia calibrate marked --ratings marks.xlsx -o mine --fast",
     "fluentia punctuate marked.txt",
     "fluentia punctuate --evaluate marked.txt",
     "fluentia intent predict intents marked.txt",
@@ -44,7 +47,6 @@ NEEDS = {  # the extra to name, and the packages without which it must stop, bef
     "fluentia batch clips -o ray.csv --ray local": ("ray", "ray"),
     "fluentia score clips/a.opus --device cuda": ("cuda", "torch"),
     "fluentia consensus ratings.csv": ("raters", "scipy"),
-    "fluentia consensus ratings.xlsx": ("raters", "openpyxl"),
     "fluentia consensus ratings.csv --report raters.html": ("raters", "matplotlib"),
     "fluentia evaluate clips --ratings ratings.csv --report model.html": ("raters", "matplotlib scipy"),
     "fluentia train clips --ratings ratings.csv -o model": ("train", TRAINING),
@@ -54,7 +56,6 @@ NEEDS = {  # the extra to name, and the packages without which it must stop, bef
     "fluentia intent pretrain marked.txt -o model --encoder .": ("text", "torch transformers"),
     "fluentia.score_batch('clips', 'scores.parquet')": ("parquet", "pyarrow"),
     "fluentia.score_batch('clips', 'ray.csv', ray='local')": ("ray", "ray"),
-    "fluentia.read_ratings('ratings.xlsx')": ("raters", "openpyxl"),
     "fluentia.train('clips', 'ratings.csv', 'model')": ("train", TRAINING),
     "find('fluentia.training.augmentation.disfluency:')": ("train", "librosa torchaudio"),  # for copies only
     "find('fluentia.text.intents:train_intents')('examples.csv', 'model')": ("text", TEXT),
@@ -69,11 +70,16 @@ def probe(tmp_path_factory, scorer):
     shutil.copy(CHECKOUT / "examples" / "dialogue" / "examples.csv", folder)
     unpack("intents", folder)
     (folder / "marked.txt").write_text("So, we go home. Do you come too? " * 20)
-    rows, book = [("id", "Ann", "Ben"), ("a", 1, 2), ("b", 3, 3), ("c", 5, 4)], openpyxl.Workbook()
-    (folder / "ratings.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
-    for row in rows:
-        book.active.append(row)
-    book.save(folder / "ratings.xlsx")
+    (folder / "ratings.csv").write_text("id,Ann,Ben\na,1,2\nb,3,3\nc,5,4")
+    (folder / "marked").mkdir()
+    book = openpyxl.Workbook()
+    book.active.append(("id", "mark"))
+    for step in range(8):
+        soundfile.write(
+            folder / "marked" / f"s{step}.wav", with_pause(speech("sentence"), 0.9, step / 3), RATE
+        )
+        book.active.append((f"s{step}", 10 - step))
+    book.save(folder / "marks.xlsx")
 
     def run(*trials):
         command = [sys.executable, "-P", CHECKOUT / "tests" / "without_packages.py"]

@@ -15,6 +15,7 @@ from fluentia.core.threads import map_on_cores
 from fluentia.data.matching import Matched, match_ratings
 from fluentia.evaluation.agreement import Agreement, Estimate
 from fluentia.evaluation.run import Evaluation, Prediction, evaluate_predictions
+from fluentia.raters.panel import panel_mean
 from scripts.common import show
 from scripts.speechocean import read_split, split_ratings
 
@@ -87,13 +88,22 @@ def main() -> None:
     for name, results in (("its own prompt", prompted), ("another clip's prompt", misled)):
         flagged = np.mean([one.reading.off_script for one in results if one.reading])
         print(f"\nOff-script against {name}: {flagged:.1%}")
+    lowest = np.argsort(panel_mean(fluency.ratings), kind="stable")[: len(prompts) // 10]
+    attempts = []
+    for name, results in (("no prompt", plain), ("with the prompt", prompted), ("`--fast`", skimmed)):
+        scored = np.array([one.status == "scored" for one in results])
+        flagged = (
+            sum(flag in one.flags for one in results) for flag in ("wrong_language", "repeated_content")
+        )
+        attempts.append([name, f"{scored.mean():.2%}", f"{scored[lowest].mean():.1%}", *flagged])
+    show("Real attempts", ["", "Scored", "Of the lowest-rated tenth", "Wrong language", "Repeated"], attempts)
     held = [
         one.interval[0] <= outcome.panel_mean <= one.interval[1]
         for one, outcome in zip(plain, rows["no prompt"].outcomes, strict=True)
         if one.interval and one.features["hesitation_ratio"] > HESITANT
     ]
     print(f"\nOf {len(held)} hesitant clips, the interval holds the mean for {np.mean(held):.1%}")
-    print(f"\nClips with a second voice: {np.mean([bool(one.flags) for one in plain]):.1%}")
+    print(f"\nClips with a second voice: {np.mean(['second_voice' in one.flags for one in plain]):.1%}")
     print(f"\nClips with a warning: {np.mean([bool(one.warnings) for one in plain]):.1%}")
 
 

@@ -80,6 +80,23 @@ def answer(sentences: Sequence[Samples], rng: Generator, *, seconds: float) -> A
     return Answer(with_room_tone(np.concatenate([*parts, silence(0.5)]), rng), pauses)
 
 
+def joined_answer(recordings: Sequence[Recording], seconds: float) -> tuple[Samples, list[Recording]]:
+    """One speaker's sentences with half a second between them, and which of them it took."""
+    parts, taken = [silence(0.5)], []
+    for recording in recordings:
+        if sum(map(len, parts)) < seconds * SAMPLE_RATE and (spoken := sentence(recording.path)):
+            parts += [spoken.samples, silence(0.5)]
+            taken.append(recording)
+    return with_room_tone(np.concatenate(parts), np.random.default_rng(0)), taken
+
+
+def with_pauses(samples: Samples, pauses: Sequence[tuple[float, float]]) -> Samples:
+    """Each is a time and a length, in order."""
+    parts = np.split(samples, [round(at_s * SAMPLE_RATE) for at_s, _ in pauses])
+    quiet = [with_room_tone(silence(length_s), np.random.default_rng(0)) for _, length_s in pauses]
+    return np.concatenate([piece for pair in zip(parts, [*quiet, silence(0)], strict=True) for piece in pair])
+
+
 def room(rng: Generator, *, direct_db: float) -> Samples:
     """A response whose echoes die away in 0.3 to 0.7 s, and lie `direct_db` under the direct sound."""
     decay_s = rng.uniform(0.3, 0.7)

@@ -19,6 +19,7 @@ from fluentia.errors import (
 
 if TYPE_CHECKING:
     from fluentia.apps.batch import score_batch
+    from fluentia.apps.reporting import report_class
     from fluentia.evaluation.run import evaluate
     from fluentia.features.feedback import Feedback
     from fluentia.features.level import Level, NormedMeasure
@@ -63,6 +64,7 @@ _MODULES = {
     "consensus": "raters",
     "evaluate": "evaluation.run",
     "read_ratings": "raters",
+    "report_class": "apps.reporting",
     "score_batch": "apps.batch",
     "train": "training.pipeline",
 }
@@ -104,6 +106,7 @@ __all__ = [
     "consensus",
     "evaluate",
     "read_ratings",
+    "report_class",
     "score_batch",
     "train",
 ]

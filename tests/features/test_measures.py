@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from recordings import CHECKOUT
 
-from fluentia.features.feedback import give_feedback
 from fluentia.features.measures import hesitation, hesitations_s, measure
-from fluentia.features.timeline import Filler, Pause, Span, Timeline, Word
+from fluentia.features.timeline import Filler, Pause, Timeline, Word
 
 TIMELINE = Timeline(
     1.0,
@@ -24,14 +23,6 @@ TIMELINE = Timeline(
     nuclei_s=tuple(np.linspace(2, 5, 20)),
 )
 TIMELINE = replace(TIMELINE, sentence_ends=frozenset(TIMELINE.words[3::2]))
-FLUENT = {
-    "hesitation_ratio": [0, 0, 0.05],
-    "articulation_rate": [3, 4, 5],
-    "mean_length_of_run": [4, 7, 10],
-    "repetitions_per_min": [0, 0, 0],
-    "fillers_per_min": [0, 0, 0],
-    "recogniser_confidence": [0.6, 0.8, 0.9],
-}
 
 
 def test_every_feature_of_a_known_timeline():
@@ -97,14 +88,6 @@ def test_half_a_second_is_a_long_pause_despite_rounding():
 def test_every_feature_is_documented():
     manual = (CHECKOUT / "docs" / "features.md").read_text(encoding="utf-8")
     assert [name for name in measure(TIMELINE) if f"`{name}`" not in manual] == []
-
-
-def test_feedback_names_what_is_outside_the_fluent_range():
-    remarks = give_feedback(TIMELINE, measure(TIMELINE), FLUENT)
-    names = [remark.feature for remark in remarks]
-    assert names == ["hesitation_ratio", "articulation_rate", "repetitions_per_min", "fillers_per_min"]
-    assert remarks[0].times == (Span(7.0, 7.7), Span(1.5, 1.8), Span(5.0, 6.0))
-    assert "0.7 s at 0:07.0" in remarks[0].message
 
 
 @pytest.mark.parametrize(

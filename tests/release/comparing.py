@@ -30,6 +30,9 @@ def differences(old, new, path="", tolerance=ROUNDING):
         for key in filter(new.__contains__, old):
             if key == "reason" and old.get("status") == "error" and new[key]:
                 continue  # an error's wording is no result
+            if key == "feedback" and isinstance(new[key], list):
+                found += _feedback_differences(old[key], new[key], f"{path}.{key}")
+                continue
             found += differences(old[key], new[key], f"{path}.{key}", TOLERANCES.get(key, tolerance))
         return found
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
@@ -42,6 +45,16 @@ def differences(old, new, path="", tolerance=ROUNDING):
     else:
         same = type(old) is type(new) and old == new
     return [] if same else [f"{path} was {old!r}, and is {new!r}"]
+
+
+def _feedback_differences(old, new, path):
+    """The wording is for people, and now names two faults at most. Its figures still hold."""
+    remarks = {remark["feature"]: remark for remark in new}
+    found = [f"{path} is empty"] if old and not new else []
+    for remark in (remark for remark in old if remark["feature"] in remarks):
+        figures = {key: remark[key] for key in ("value", "fluent_value")}
+        found += differences(figures, remarks[remark["feature"]], path, TOLERANCES["recogniser_confidence"])
+    return found
 
 
 def _drift(old_words, new_words, path):

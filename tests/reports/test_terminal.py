@@ -8,7 +8,7 @@ from fluentia.scoring.assessment import Assessment
 def lines_of(result, **options):
     return [
         " ".join(line.split())
-        for line in describe(Assessment.from_dict(result), width=200, **options).split("\n")
+        for line in describe(Assessment.from_dict(result), width=200, **options).split("\n")[:-1]
     ]
 
 

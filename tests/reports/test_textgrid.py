@@ -13,6 +13,7 @@ from made_up_results import (
 from praatio.textgrid import openTextgrid
 from recordings import RATE, speech
 
+from fluentia import __version__
 from fluentia.errors import UsageError
 from fluentia.reports.textgrid import textgrid
 
@@ -40,12 +41,15 @@ def test_praatio_reads_every_tier(read_back):
         "pauses": [(1.5, 2.4, "mid_clause"), (3, 4, "boundary")],
         "runs": [(0.5, 1.5, "We cooked"), (2.4, 3, "dinner."), (4, 6, "Then slept.")],
         "fillers": [(4.5, 5, "filler")],
+        "repairs": [],
+        "about": [(0, 7.5, f"Fluentia {__version__}, model en-1, --language en")],
+        "nuclei": [],
     }
 
 
 def test_phones_and_repairs_come_after_the_other_tiers(read_back):
     tiers = read_back(pronounced_result())
-    assert list(tiers) == ["words", "pauses", "runs", "fillers", "phones", "phone_scores", "repairs"]
+    assert list(tiers)[:7] == ["words", "pauses", "runs", "fillers", "phones", "phone_scores", "repairs"]
     assert tiers["phones"][:3] == [(1.2, 1.35, "W"), (1.35, 1.5, "IY"), (1.5, 1.6, "TH")]
     assert tiers["phone_scores"][1:3] == [(1.35, 1.5, "2.0"), (1.5, 1.6, "0.2 (heard S)")]
     assert tiers["repairs"] == [
@@ -53,13 +57,14 @@ def test_phones_and_repairs_come_after_the_other_tiers(read_back):
         (1.9, 2.1, "false_start"),
         (4, 4.3, "self_correction"),
     ]
-    assert read_back(earlier_result(pronounced_result())) == dict(list(tiers.items())[:4])
+    assert list(read_back(earlier_result(pronounced_result())).items())[:4] == list(tiers.items())[:4]
 
 
 def test_a_real_assessment_covers_its_recording_without_gaps(read_back, scorer):
     samples = np.concatenate([speech("um"), np.zeros(2 * RATE, np.float32)])
     result = scorer.score(samples, RATE)
     tiers = read_back(result.to_dict(), blanks=True)
+    assert [at_s for at_s, _ in tiers.pop("nuclei")] == list(result.nuclei_s)
     for tier in tiers.values():
         assert tier[0][0] == 0
         assert tier[-1][1] == pytest.approx(len(samples) / RATE, abs=0.001)
@@ -87,7 +92,7 @@ def test_runs_have_no_spaces_in_a_language_without_them(read_back):
 
 
 def test_a_fast_result_has_pauses_and_runs(read_back):
-    assert read_back(fast_result()) == {
+    assert dict(list(read_back(fast_result()).items())[:4]) == {
         "words": [],
         "pauses": [(1.5, 2.4, "pause"), (3, 4, "pause")],
         "runs": [(0.5, 1.5, "run"), (2.4, 3, "run"), (4, 6, "run")],
@@ -96,7 +101,7 @@ def test_a_fast_result_has_pauses_and_runs(read_back):
 
 
 def test_an_unscorable_result_has_empty_tiers(read_back):
-    assert list(read_back(unscorable_result(), blanks=True).values()) == [[(0, 7.5, "")]] * 4
+    assert list(read_back(unscorable_result(), blanks=True).values())[:4] == [[(0, 7.5, "")]] * 4
 
 
 def test_an_unread_recording_has_no_grid():

@@ -73,3 +73,34 @@ def test_a_japanese_reading_names_the_extra_that_it_lacks(monkeypatch, installed
     reading = compare_reading(SAID, SAID.split(), duration_s=4)
     found = warnings_for(replace(spoken(), language="ja"), CLEAN, reading)
     assert any('".[japanese]"' in warning for warning in found) != installed
+
+
+@pytest.mark.parametrize(
+    ("text", "prompt", "is_loop"),
+    [
+        ("I like football because it is very good. " * 2, None, False),
+        ("I like football because it is very good. " * 4, None, True),
+        (
+            "I like football it is very good. I light foot ball is very good. I like football merry good. "
+            * 2,
+            None,
+            True,
+        ),
+        ("hello " * 12, None, True),
+        (f"{SAID} " * 6 + "and that is all I know", None, True),
+        (f"{SAID} " * 4, SAID, True),
+        ("row row row your boat " * 4, "Row, row, row your boat. " * 4, False),
+        ("I I I went to the to the shop and I I went to the park", None, False),
+        (
+            " ".join(
+                f"I like to play {game}." for game in ("football", "tennis", "chess", "the piano", "cards")
+            ),
+            None,
+            False,
+        ),
+    ],
+)
+def test_one_phrase_over_again_is_flagged(text, prompt, is_loop):
+    assert (
+        "repeated_content" in checks.flags_for(spoken(text), replace(CLEAN, prompt=prompt), None)
+    ) == is_loop

@@ -18,7 +18,7 @@ from fluentia.data.results import COLUMNS, LIST_SEPARATOR, Record, flat_row
 from fluentia.errors import DataError, needs_extra
 from fluentia.scoring.assessment import ATTEMPT_FLAGS, Assessment, is_flagged
 from fluentia.tables import Table, is_missing, parse_number
-from fluentia.tables.memory import parse_table
+from fluentia.tables.reading import parse_table
 from fluentia.tables.text import MOST_BYTES, check_encoding, read_stream
 from fluentia.text.ipa import SOUNDS
 

@@ -55,13 +55,17 @@ def editable_tiers(result: Mapping[str, Any]) -> dict[str, Tier]:
         for one in result.get("voices", ())
         for turn in one["turns"]
     ]
+    # Numbered, since some editors drop a point that has no label.
+    nuclei = [
+        Interval(at_s, at_s, str(count)) for count, at_s in enumerate(result.get("nuclei_s", ()), start=1)
+    ]
     return {
         "words": tier(result["words"], lambda word: word["text"]),
         "pauses": tier(result["pauses"], lambda pause: pause["position"] or "pause"),
         "fillers": tier(result["fillers"], lambda _: "filler"),
         "voices": Tier(sorted(turns)),
         "repairs": tier(result.get("repairs", ()), lambda repair: repair["kind"]),
-        "nuclei": Tier([Interval(at_s, at_s, "") for at_s in result.get("nuclei_s", ())], has_points=True),
+        "nuclei": Tier(nuclei, has_points=True),
     }
 
 
@@ -96,8 +100,8 @@ def _corrections(found: list[tuple[str, Tier]], end_s: float, result: Assessment
     for name, tier in ((name.strip().lower(), tier) for name, tier in found):
         if name in given:
             raise broken(name, 0, "there are two tiers of this name. Rename or remove one")
-        if name in own and tier.has_points != own[name].has_points:
-            raise broken(name, 0, f"it must be {'a point' if own[name].has_points else 'an interval'} tier")
+        if name in own and name != "nuclei" and tier.has_points:
+            raise broken(name, 0, "it must be an interval tier")
         given |= {name: tier} if name in own else {}
     if not given:
         raise AnnotationError(f"it has none of the tiers {', '.join(own)}")
@@ -127,7 +131,7 @@ def _corrections(found: list[tuple[str, Tier]], end_s: float, result: Assessment
         tuple(sorted(fillers, key=lambda filler: filler.start_s)),
         read("repairs", _repair, result.repairs),
         _voices(list(map(_rounded, changed["voices"])), result) if "voices" in changed else result.voices,
-        read("nuclei", lambda point: point.start_s, result.nuclei_s),
+        read("nuclei", lambda point: (point.start_s + point.end_s) / 2, result.nuclei_s),
         tuple(turn for voice in result.voices if voice.scored for turn in voice.turns),
     )
 

@@ -15,6 +15,7 @@ FEWEST_MARKS = 8
 FEWEST_SPEAKERS = 4  # with fewer, a left-out speaker would take too much of the fit along
 
 _MOST_ERROR = 0.95  # of guessing's
+_FURTHER_ANSWER = 0.2  # what a speaker's second answer is worth, since most of its error is the speaker's
 _MARGIN = 0.05  # of the range that was marked
 
 Values = NDArray[np.float64]
@@ -76,10 +77,10 @@ def fit_line(
         raise DataError("the answers all get the same score. Are they copies of one recording?")
     numbers: dict[Hashable, int] = {}
     groups = np.array([numbers.setdefault(name, len(numbers)) for name in speakers or range(len(x))])
-    independent, warnings = len(numbers), []
-    if independent < FEWEST_SPEAKERS:
+    independent, warnings = len(numbers) + _FURTHER_ANSWER * (len(x) - len(numbers)), []
+    if len(numbers) < FEWEST_SPEAKERS:
         warnings.append(
-            f"the marks are for only {counted(independent, 'speaker')}, so the error reads too low for "
+            f"the marks are for only {counted(len(numbers), 'speaker')}, so the error reads too low for "
             "anyone else, and the interval is wide. Mark answers by more speakers."
         )
         groups, independent = np.arange(len(x)), FEWEST_SPEAKERS
@@ -101,7 +102,6 @@ def fit_line(
             f"the fit is no better than guessing: it is off by {error:.2f}, and the mean mark by "
             f"{guessing_error:.2f} (r is {correlation:.2f}). {advice}"
         )
-    # One speaker's answers share their error, so the speakers are the sample.
     variance = np.mean((y - intercept - slope * x) ** 2) * independent / (independent - 2)
     # Marks in whole steps can fit a line better than the next ones will.
     step = min(float(np.diff(np.unique(y)).min()), (scale[1] - scale[0]) / 4)
@@ -147,8 +147,8 @@ def _line(x: Values, y: Values) -> tuple[float, float]:
     return float(y.mean() - slope * x.mean()), slope
 
 
-def _t_95(freedom: int) -> float:
-    """Student's t, by the Cornish-Fisher expansion: within 1% from two degrees of freedom on."""
+def _t_95(freedom: float) -> float:
+    """Student's t, by the Cornish-Fisher expansion: within 2% from two degrees of freedom on."""
     z = NormalDist().inv_cdf(0.95)
     terms = (
         z,

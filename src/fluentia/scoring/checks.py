@@ -22,7 +22,7 @@ _UNSURE_CONFIDENCE = 0.45
 _INCOMPLETE = 0.6
 _FEW_WORDS, _FEW_WORDS_SYLLABLES = 10, 12  # under this, one sentence says little about the speaker
 _LONG_SILENCE_S = 7
-_FEWEST_LOOPED_WORDS, _LOOP_NOVELTY = 8, 0.45
+_FEWEST_LOOPED_WORDS, _LOOP_NOVELTY = 8, 0.42
 _PROMPTED_NOVELTY = 0.6  # of the prompt's own: a song's refrain is no loop
 _WIDENING, _MOST_WIDENING = 2.0, 4.0
 

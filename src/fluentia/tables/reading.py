@@ -29,8 +29,18 @@ def read_table(
     that is not Unicode.
     """
     check_encoding(encoding)
-    source = str(path)
-    data = read_bytes(path)
+    return parse_table(read_bytes(path), source=str(path), expect=expect, sheet=sheet, encoding=encoding)
+
+
+def parse_table(
+    data: bytes,
+    *,
+    source: str,
+    expect: Iterable[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Table:
+    """For a file that is in memory already, such as an upload. `source` names it in messages."""
     expected_keys = {header_key(name) for name in expect}
     if data.startswith(_OLD_OFFICE_SIGNATURE):
         raise DataError(f"{source} is an old xls workbook, or has a password. Save it as plain xlsx or CSV.")

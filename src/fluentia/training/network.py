@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from fluentia.audio import Floats
-from fluentia.core.devices import pick_device
+from fluentia.core.devices import guarding_memory, pick_device
 from fluentia.core.self_training import SUPERVISED, SelfTraining
 from fluentia.scoring.heads import CLASSES, TOP, Network
 from fluentia.training.batches import Batch, Examples, Indexes
@@ -64,6 +64,7 @@ class Member(nn.Module):
         return logits.view(len(rows), -1, TOP + 1).softmax(dim=-1)
 
 
+@guarding_memory("training")
 def fit_network(
     examples: Examples,
     features: Floats,

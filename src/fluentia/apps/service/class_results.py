@@ -25,7 +25,7 @@ from fluentia.scoring.calibration import FEWEST_MARKS, Calibration, fit_line
 from fluentia.scoring.model import MAIN_OUTPUT
 from fluentia.scoring.scorer import Scorer
 from fluentia.tables import parse_number, table_text
-from fluentia.tables.memory import parse_table
+from fluentia.tables.reading import parse_table
 from fluentia.tables.workbook_writing import write_workbook
 
 MOST_RECORDINGS = 5_000

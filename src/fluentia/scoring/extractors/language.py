@@ -19,6 +19,7 @@ from fluentia.acoustic.whisper.decoder import Decodes, Decoding
 from fluentia.acoustic.whisper.encoder import FRAMES_PER_STEP, Encodes
 from fluentia.acoustic.whisper.recogniser import NON_SPEECH_LIMIT, Recogniser, Transcription
 from fluentia.audio import FRAME_S, Floats, Samples
+from fluentia.core.devices import DeviceMemoryError
 from fluentia.errors import ModelError
 from fluentia.features.timeline import Span
 from fluentia.scoring.extractors.definition import FrontEndSettings, Task, extractor, resource
@@ -57,11 +58,14 @@ class Identifier:
     def listen(self, samples: Samples) -> Decoding | None:
         with self._loading:
             if not self._tried:
-                self._tried, name = True, english_probe.ASR.removesuffix(".en")
+                name = english_probe.ASR.removesuffix(".en")
                 try:
                     self._model = self._backend.encoder(name), self._backend.decoder(name, "en")
+                except DeviceMemoryError:
+                    raise
                 except ModelError as error:
                     logger.warning("warning: other languages are found less surely, and not named: %s", error)
+                self._tried = True
         return self._model[1].decode(self._model[0].encode(samples), 0) if self._model else None
 
 
@@ -145,7 +149,7 @@ def _evidence(odds: float, decoding: Decoding, text: str, languages: Mapping[str
 
 
 def _made_up_share(text: str) -> float:
-    """Of the letters, those in words that no dictionary has. A name or two in a short sentence count little."""
+    """Of the letters, those in words that the dictionary lacks. A name in a short sentence counts little."""
     written = re.findall("[a-z']+", text.lower())
     return sum(len(word) for word in written if not pronunciations(word)) / (sum(map(len, written)) + 20)
 

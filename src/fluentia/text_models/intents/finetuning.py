@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from fluentia.core.devices import pick_device
+from fluentia.core.devices import guarding_memory, pick_device
 from fluentia.text_models.intents.encoder import load_encoder
 from fluentia.text_models.intents.examples import Example, Phrase
 from fluentia.text_models.intents.labels import SHARPNESS, Labels
@@ -28,6 +28,7 @@ _PATTERN_RATE = 0.03
 _PATTERN_FACTOR = 2  # on the steps and on the batch size, since a linear model costs little
 
 
+@guarding_memory("training")
 def fine_tune(
     examples: Sequence[Example], options: IntentOptions, *, progress: bool = False
 ) -> IntentNetwork:
@@ -76,6 +77,7 @@ def fine_tune(
     return network.eval()
 
 
+@guarding_memory("training")
 def fit_patterns(
     network: IntentNetwork, batches: Iterable[Sequence[Example]], steps: int, *, progress: bool
 ) -> None:

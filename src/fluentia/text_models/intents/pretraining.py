@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from fluentia.core.devices import pick_device
+from fluentia.core.devices import guarding_memory, pick_device
 from fluentia.core.threads import usable_cores
 from fluentia.text_models.intents.encoder import PhonemeEncoder, load_encoder, sentence_vectors
 from fluentia.text_models.intents.masking import Batch, Pairs, PretrainingBatches
@@ -27,6 +27,7 @@ _NEW_WEIGHTS_SPEED = 5  # times the encoder's learning rate
 _MOST_LOADERS = 4
 
 
+@guarding_memory("training")
 def pretrain(
     sentences: Sequence[Words], options: PretrainingOptions, *, progress: bool = False
 ) -> tuple[PhonemeEncoder, dict[str, float]]:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fluentia.core.devices import pick_device
+from fluentia.core.devices import guarding_memory, pick_device
 from fluentia.core.files import StrPath
 from fluentia.core.model_folder import CARD_FILE, TOKENIZER_FILE
 from fluentia.core.self_training import SUPERVISED, self_train
@@ -37,6 +37,7 @@ class TrainedPunctuator:
     best_round: int
 
 
+@guarding_memory("training")
 def train_punctuator(
     punctuated: Source,
     output: StrPath,
