@@ -132,9 +132,12 @@ def main() -> None:
     others = not_english(list(corpus.recordings), args.fleurs, args.share, rng)
     show("Not English", header, (row(*kind) for kind in others))
     show("English", header, (row(*kind) for kind in english(speakers, args.fleurs, args.monologues, rng)))
-    loops = results(scorers[0], [loop(own[1], rng) for own in some(speakers, args.loops, rng)])
-    print(f"\nLoops that are flagged: {share_of(['repeated_content' in one.flags for one in loops])}")
-    print(f"Loops that are unscorable: {[one.reason for one in loops if one.reason]}")
+    clips = [loop(own[1], rng) for own in some(speakers, args.loops, rng)]
+    for scorer in scorers:
+        loops = results(scorer, clips)
+        flagged = share_of(["repeated_content" in one.flags for one in loops])
+        print(f"\nLoops that are flagged{', with --fast' * scorer.fast}: {flagged}")
+        print(f"Loops that are unscorable: {[one.reason for one in loops if one.reason]}")
 
 
 if __name__ == "__main__":

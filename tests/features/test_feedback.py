@@ -10,6 +10,7 @@ from fluentia.features.level import PAUSES_PER_MIN, RATES, find_level
 from fluentia.features.measures import measure
 from fluentia.features.study_measures import study_measures
 from fluentia.scoring.model import load_model
+from fluentia.text.reading import compare_reading
 
 FLUENT = load_model().fluent_ranges
 
@@ -53,6 +54,16 @@ def test_a_reading_names_its_worst_pause_first():
     (remark,) = coach(timeline, free=False).faults()
     assert (remark.feature, remark.times[0].start_s) == ("hesitation_ratio", timeline.pauses[1].start_s)
     assert f'after "{timeline.words[6].text} {timeline.words[7].text}"' in remark.message
+
+
+def test_a_reading_is_quoted_from_its_prompt():
+    timeline, prompt = answer(1.5, [1], count=8), "We saw three ships sail past the pier"
+    heard = zip(timeline.words, ["we", "saw", "tree", "sheeps", "sail", "past", "the", "pier"], strict=True)
+    timeline = replace(timeline, words=tuple(replace(word, text=text) for word, text in heard))
+    reading = compare_reading(prompt, [word.text for word in timeline.words], duration_s=6)
+    reader = Coach(timeline, measure(timeline), FLUENT, None, reading)
+    assert 'after "three ships"' in reader.faults()[0].message
+    assert '"sail past the pier"' in reader.strength().message
 
 
 @pytest.mark.parametrize("free", [False, True])

@@ -60,8 +60,8 @@ def test_with_no_network_it_is_still_refused(monkeypatch, caplog):
     assert "there is no connection" in caplog.text
 
 
-def test_a_loop_is_flagged_and_gets_no_level_band_or_praise(scorer):
-    result = scorer.score(np.concatenate([speech("loop"), speech("loop")[: 5 * RATE]]), RATE)
+def test_a_loop_is_flagged_and_gets_no_level_band_or_praise(either):
+    result = either.score(np.concatenate([speech("loop"), speech("loop")[: 5 * RATE]]), RATE)
     assert (result.status, result.flags) == ("scored", ("repeated_content",))
     assert (result.level, result.meaning, result.strength) == (None, None, None)
     assert describe(result).split("\n")[1].split()[0] == "Flagged"

@@ -5,7 +5,7 @@ with the fluent speakers of the model's corpus.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from fluentia.core.wording import clock, counted
@@ -13,6 +13,7 @@ from fluentia.features.level import Level, counted_pauses
 from fluentia.features.measures import hesitations_s
 from fluentia.features.study_measures import pruned_words, syllables_of
 from fluentia.features.timeline import Pause, Span, Timeline, Word
+from fluentia.text.reading import Reading
 
 COMPARED_FEATURES = (
     "hesitation_ratio",
@@ -49,7 +50,11 @@ class Coach:
         features: Mapping[str, float],
         fluent_ranges: Mapping[str, Sequence[float]],
         level: Level | None = None,
+        reading: Reading | None = None,
     ) -> None:
+        self._misread: list[Word] = []
+        if reading:
+            timeline, self._misread = _in_the_prompts_words(timeline, reading)
         self._timeline, self._features, self._ranges, self._level = timeline, features, fluent_ranges, level
 
     def strength(self) -> Feedback | None:
@@ -180,8 +185,15 @@ class Coach:
 
     def _runs(self) -> Iterator[Sequence[Word]]:
         """The words between pauses, fillers, repairs and other voices' turns."""
-        timeline, words = self._timeline, pruned_words(self._timeline)
-        breaks = (*timeline.pauses, *timeline.fillers, *timeline.repairs, *timeline.interruptions)
+        timeline = self._timeline
+        words = [word for word in pruned_words(timeline) if word not in self._misread]
+        breaks = (
+            *timeline.pauses,
+            *timeline.fillers,
+            *timeline.repairs,
+            *timeline.interruptions,
+            *self._misread,
+        )
         starts = {sum(word.middle_s < one.middle_s for word in words) for one in breaks}
         for start, end in pairwise(sorted({0, *starts, len(words)})):
             while end - start > 1 and words[end - 1].text.lower() in _OPENING_WORDS:
@@ -196,6 +208,20 @@ class Coach:
 
     def _about(self, name: str, message: str, spans: Sequence[Span]) -> Feedback:
         return _remark(name, self._features[name], self._ranges[name][1], message, spans)
+
+
+def _in_the_prompts_words(timeline: Timeline, reading: Reading) -> tuple[Timeline, list[Word]]:
+    """And those that were misread. A learner must not be told to practise what the recogniser misheard."""
+    words, misread = [], []
+    for word in reading.alignment:
+        if word.heard_index is not None:
+            first, last = (
+                timeline.words[word.heard_index],
+                timeline.words[word.last_heard_index or word.heard_index],
+            )
+            words.append(replace(first, end_s=last.end_s, text=word.text))
+            misread += words[-1:] if word.status == "misread" else []
+    return replace(timeline, words=tuple(words) or timeline.words), misread
 
 
 def _remark(name: str, value: float, aim: float, message: str, spans: Sequence[Span]) -> Feedback:

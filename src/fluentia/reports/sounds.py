@@ -3,11 +3,10 @@
 import json
 from functools import cache
 
-from fluentia.data.results import CLEAR_WORD
+from fluentia.data.results import CLEAR_WORD, WRONG_PHONE
 from fluentia.text.ipa import SOUNDS
 
 CLEAR_PHONE = 1.5  # of 2; a phone that scores less is accented
-WRONG_PHONE = 0.7  # one that scores less is wrong or missing, but is called so only in a misread word
 
 
 @cache

@@ -4,11 +4,11 @@ import textwrap
 from collections.abc import Iterator
 
 from fluentia.core.wording import clock, counted, listing, printable
-from fluentia.data.results import Record, weak_words
+from fluentia.data.results import WRONG_PHONE, Record, weak_words
 from fluentia.features.level import Level
 from fluentia.features.timeline import Repair, Span
 from fluentia.reports.provenance import provenance
-from fluentia.reports.sounds import CLEAR_PHONE, WRONG_PHONE
+from fluentia.reports.sounds import CLEAR_PHONE
 from fluentia.scoring.assessment import ATTEMPT_FLAGS, Assessment
 from fluentia.text.ipa import SOUNDS, sound_name
 from fluentia.text.languages import WRITTEN_WITHOUT_SPACES

@@ -86,6 +86,7 @@ def scored(
         - (recording.task.from_s or 0),
         min_speech_s=recording.selection.min_speech or 0,
         other_language=analysis.language.parts,
+        sound_novelty=None if "words" in tiers else analysis.sound_novelty,
     )
     flags = flags_for(timeline, conditions, reading)
     # What was learnt from one language's speakers says nothing of another's.
@@ -99,7 +100,7 @@ def scored(
         level = find_level(timeline, scores.head_score, model.usual_scores)
     coach = None
     if is_attempt and own_language and model.fluent_ranges:
-        coach = Coach(timeline, _features(analysis, timeline), model.fluent_ranges, level)
+        coach = Coach(timeline, _features(analysis, timeline), model.fluent_ranges, level, reading)
     few_words = model.judges_attempts and prompt is None and has_few_words(timeline)
     if reading and reading.off_script and model.judges_attempts:
         reading = replace(reading, words_correct_per_minute=0.0, completeness=0.0, accuracy=0.0)

@@ -10,7 +10,7 @@ from fluentia.features.timeline import Span, Timeline
 from fluentia.scoring.voices import Voice
 from fluentia.text.one_script import can_read_kanji
 from fluentia.text.reading import Reading
-from fluentia.text.repetitions import novelty
+from fluentia.text.repetitions import LOOP_NOVELTY, novelty
 from fluentia.text.spoken import spoken_words
 
 _CLIPPED_SHARE = 0.02  # of the time spent speaking
@@ -22,7 +22,8 @@ _UNSURE_CONFIDENCE = 0.45
 _INCOMPLETE = 0.6
 _FEW_WORDS, _FEW_WORDS_SYLLABLES = 10, 12  # under this, one sentence says little about the speaker
 _LONG_SILENCE_S = 7
-_FEWEST_LOOPED_WORDS, _LOOP_NOVELTY = 8, 0.42
+_FEWEST_LOOPED_WORDS = 8
+_LOOP_MEAN_NOVELTY = 0.44  # where the sound and the letters agree, this is enough
 _PROMPTED_NOVELTY = 0.6  # of the prompt's own: a song's refrain is no loop
 _WIDENING, _MOST_WIDENING = 2.0, 4.0
 
@@ -42,6 +43,7 @@ class Conditions:
     listened_s: float = 0  # the recording, or the part of it that was asked for
     min_speech_s: float = 0
     other_language: Sequence[Span] = ()
+    sound_novelty: float | None = None
 
 
 def interval_widening(timeline: Timeline, conditions: Conditions) -> float:
@@ -112,7 +114,7 @@ def flags_for(timeline: Timeline, conditions: Conditions, reading: Reading | Non
     found = {
         "second_voice": bool(conditions.voices[1:]),
         "too_short": round(answer_s(timeline), 1) < conditions.min_speech_s,
-        "repeated_content": _is_loop(timeline, conditions.prompt),
+        "repeated_content": _is_loop(timeline, conditions),
         "off_script": bool(reading and reading.off_script),
     }
     return tuple(flag for flag, applies in found.items() if applies)
@@ -124,11 +126,13 @@ def has_few_words(timeline: Timeline) -> bool:
     return len(timeline.nuclei_s) < _FEW_WORDS_SYLLABLES
 
 
-def _is_loop(timeline: Timeline, prompt: str | None) -> bool:
+def _is_loop(timeline: Timeline, conditions: Conditions) -> bool:
     words = _spoken(timeline)
-    if len(words) < _FEWEST_LOOPED_WORDS or (new := novelty("".join(words))) >= _LOOP_NOVELTY:
+    spelt = novelty("".join(words)) if len(words) >= _FEWEST_LOOPED_WORDS else None
+    shares = [share for share in (spelt, conditions.sound_novelty) if share is not None]
+    if not shares or (min(shares) >= LOOP_NOVELTY and sum(shares) / len(shares) >= _LOOP_MEAN_NOVELTY):
         return False
-    return prompt is None or new < _PROMPTED_NOVELTY * novelty(prompt)
+    return conditions.prompt is None or min(shares) < _PROMPTED_NOVELTY * novelty(conditions.prompt)
 
 
 def _spoken(timeline: Timeline) -> list[str]:

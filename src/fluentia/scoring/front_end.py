@@ -16,13 +16,13 @@ from fluentia.core.files import StrPath
 from fluentia.core.threads import map_on_cores
 from fluentia.errors import AudioError
 from fluentia.features.timeline import Span, Timeline
-from fluentia.scoring.extractors import FrontEndSettings, Task
+from fluentia.scoring.extractors import CHECK_EXTRACTORS, FrontEndSettings, Task
 from fluentia.scoring.extractors.definition import (
     RESOURCES,
     Extractor,
+    NoAttemptError,
     NoSpeechError,
     Resegment,
-    WrongLanguageError,
 )
 from fluentia.scoring.extractors.language import LanguageCheck
 from fluentia.scoring.extractors.timeline import recording_clock
@@ -30,6 +30,7 @@ from fluentia.scoring.heads import SpeechDomain, segment_weights
 from fluentia.scoring.recognisers import other_recogniser
 from fluentia.scoring.voices import Voice, candidates, list_voices, marked, too_few
 from fluentia.text.languages import recogniser_for
+from fluentia.text.repetitions import LOOP_NOVELTY
 
 _ALWAYS_NEEDED = ("activity", "segments", "timeline", "measures")
 
@@ -54,6 +55,7 @@ class Analysis:
     silent_asr: str | None = None  # the one that was asked to, and found none
     sounds: Posteriorgram | None = None  # of English, from a model that has phones
     language: LanguageCheck = field(default_factory=LanguageCheck)
+    sound_novelty: float | None = None
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class FrontEnd:
             "phone_folder": phone_folder,
         }
         results = [*self._summaries, *self._added_features, *{"phones"} & settings.extractors.keys()]
-        needed = list(self._needed([*_ALWAYS_NEEDED, *results, "language_check"]))
+        needed = list(self._needed([*_ALWAYS_NEEDED, *results, *CHECK_EXTRACTORS]))
         for one in needed:
             if one.scope == "scorer":
                 self._given[one.gives] = one.run(**{need: self._given[need] for need in one.needs})
@@ -129,8 +131,8 @@ class FrontEnd:
         for number in candidates(voices, task.speaker):
             try:
                 analysis = self._analyse(recording | {"voice": number if several else None})
-            except WrongLanguageError as error:
-                reasons.append(NoSpeech(str(error), ("wrong_language",)))
+            except NoAttemptError as error:
+                reasons.append(NoSpeech(str(error), (error.flag,)))
                 continue
             except NoSpeechError as error:
                 reasons.append(NoSpeech(f"no speech: {error}"))
@@ -165,14 +167,15 @@ class FrontEnd:
         self._prepare_segments(recording)
         before_words = dict(recording)
         self._run_segments(recording, self._kept)
-        language = (
-            self._result("language_check", recording) if "language_check" in self._needs else LanguageCheck()
-        )
+        language, novelty = self._checks(recording)
         try:
             timeline, measures = (self._result(name, recording) for name in ("timeline", "measures"))
         except NoSpeechError:
-            if language.is_named:
-                raise WrongLanguageError(language.reason) from None
+            if language.reason and language.is_named:
+                raise NoAttemptError(language.reason, "wrong_language") from None
+            # Whisper takes a chant for music. Real music repeats itself too, but is not like English.
+            if language.is_clearly_english and novelty is not None and novelty < LOOP_NOVELTY:
+                raise NoAttemptError("the speech is one phrase over again", "repeated_content") from None
             raise
         segments = []
         for (index, part), features in zip(timeline.by_segment.items(), measures.by_segment, strict=True):
@@ -199,8 +202,17 @@ class FrontEnd:
             asr=self._own_asr,
             sounds=Posteriorgram.joined(sounds) if sounds and None not in sounds else None,
             language=language,
+            sound_novelty=novelty,
         )
         return self._reworded(own, before_words) if self._other_asr else own
+
+    def _checks(self, recording: dict[str, Any]) -> tuple[LanguageCheck, float | None]:
+        """An older model lists neither."""
+        language, novelty = (
+            self._result(name, recording) if name in self._needs else None
+            for name in ("language_check", "sound_novelty")
+        )
+        return language or LanguageCheck(), novelty
 
     def _reworded(self, own: Analysis, recording: dict[str, Any]) -> Analysis:
         """The same speech through the other recogniser. `segments`, which the network reads, stay."""

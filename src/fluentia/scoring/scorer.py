@@ -20,7 +20,7 @@ from fluentia.scoring.annotations import (
 )
 from fluentia.scoring.assessing import AnalysedRecording, scored
 from fluentia.scoring.assessment import Assessment
-from fluentia.scoring.extractors import Task
+from fluentia.scoring.extractors import CHECK_EXTRACTORS, Task
 from fluentia.scoring.extractors.phones import PHONE_EXTRACTORS
 from fluentia.scoring.front_end import FrontEnd, NoSpeech
 from fluentia.scoring.model import Model, load_model
@@ -31,7 +31,7 @@ from fluentia.text.languages import language_code
 from fluentia.text.reading import check_prompt
 
 # A head can do without these: they say where to listen, or add measures that then count as average.
-_OPTIONAL = {"detection", "voices", "foreign_odds", "language_check", *PHONE_EXTRACTORS}
+_OPTIONAL = {"detection", "voices", *CHECK_EXTRACTORS, *PHONE_EXTRACTORS}
 
 
 class Scorer:

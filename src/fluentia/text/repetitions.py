@@ -1,12 +1,15 @@
 """What a speaker says again: words and short phrases twice running, or one phrase over and over."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fluentia.text.numerals import is_number_word
 
 LONGEST_REPEAT_WORDS = 3
+LOOP_NOVELTY = 0.38  # with less that is new, an answer is one phrase over again
 
 _REACH_LETTERS = 400  # half a minute of speech
 _COPY_COST = 8  # letters
@@ -38,20 +41,25 @@ def _repeat_length(words: list[str], start: int, language: str) -> int:
 
 
 def novelty(text: str) -> float:
-    """From 0 to 1: the share of the letters that cannot be copied from those shortly before them.
-
-    A sentence said six times has about a sixth. A letter that differs costs one, so the recogniser may
-    spell each time a little differently. Starting a copy costs a few, so common words are not enough.
-    """
+    """From 0 to 1: the share of the letters that cannot be copied from those shortly before them."""
     letters = np.array([ord(letter) for letter in text.casefold() if letter.isalnum()])
     earlier = np.r_[np.full(_REACH_LETTERS, -1), letters]
-    steps = np.arange(_REACH_LETTERS)
-    # The cheapest account of the letters so far, and the cheapest that copies from each distance back.
-    best, copying = 0, np.full(_REACH_LETTERS, _COPY_COST)
-    for at, letter in enumerate(letters.tolist()):
-        copying = np.minimum(copying, best + _COPY_COST)
-        copying = np.minimum.accumulate(copying - steps) + steps  # letters of the model are skipped
-        extra = np.r_[copying[1:], copying[-1]] + 1
-        copying = np.minimum(copying + (earlier[at : at + _REACH_LETTERS] != letter), extra)
-        best = min(best + 1, int(copying.min()))
-    return best / len(letters) if len(letters) else 1.0
+    mismatches = (earlier[at : at + _REACH_LETTERS] != letter for at, letter in enumerate(letters))
+    return share_of_new(mismatches, copy_cost=_COPY_COST, skip_cost=1)
+
+
+def share_of_new(mismatches: Iterable[NDArray[Any]], *, copy_cost: float, skip_cost: float) -> float:
+    """The cost of the cheapest account of a sequence, for each of its items. A new item costs 1.
+
+    `mismatches` has, for each item, its cost as a copy of each of those before it, the farthest first.
+    Starting a copy has a cost too, so that common words are not enough.
+    """
+    best, count = 0.0, 0
+    copying: Any = np.inf  # the cheapest account that ends by copying, from each distance back
+    for mismatch in mismatches:
+        skips = skip_cost * np.arange(len(mismatch))
+        copying = np.minimum(copying, np.full(len(mismatch), best + copy_cost))
+        held = np.r_[copying[1:], copying[-1]] + skip_cost
+        copying = np.minimum(np.minimum.accumulate(copying - skips) + skips + mismatch, held + mismatch)
+        best, count = min(best + 1, float(copying.min())), count + 1
+    return best / count if count else 1.0

@@ -24,7 +24,7 @@ from fluentia.data.recording import Recording
 from fluentia.errors import AudioError, DataError, ModelError
 from fluentia.features.measures import without_words
 from fluentia.features.timeline import Word
-from fluentia.scoring.extractors import FrontEndSettings, Task
+from fluentia.scoring.extractors import CHECK_EXTRACTORS, FrontEndSettings, Task
 from fluentia.scoring.extractors.definition import Speaker
 from fluentia.scoring.front_end import Analysis, FrontEnd, NoSpeech
 from fluentia.training.augmentation.views import View, plan_views, render, view_key
@@ -79,7 +79,7 @@ class ExampleCache:
         progress: bool = False,
         phone_models: Mapping[str, StrPath] | None = None,
     ) -> None:
-        settings = settings.without(("foreign_odds", "language_check"))  # raters have heard these recordings
+        settings = settings.without(CHECK_EXTRACTORS)
         self._settings = replace(
             settings,
             extractors={**settings.extractors, **settings.swapped(summary="coarse_summary").extractors},

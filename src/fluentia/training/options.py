@@ -14,7 +14,7 @@ from fluentia.core.devices import pick_device
 from fluentia.core.files import StrPath
 from fluentia.core.self_training import DISCRIMINATIVE, SelfTraining
 from fluentia.errors import UsageError, needs_extra
-from fluentia.scoring.extractors import FrontEndSettings
+from fluentia.scoring.extractors import CHECK_EXTRACTORS, FrontEndSettings
 from fluentia.scoring.extractors.phones import PHONE_EXTRACTORS
 from fluentia.scoring.heads import Network
 from fluentia.scoring.model import Model, load_model
@@ -38,8 +38,7 @@ DEFAULT_EXTRACTORS = {
     "words": 2,
     "timeline": 2,
     "measures": 1,
-    "foreign_odds": 1,
-    "language_check": 1,
+    **dict.fromkeys(CHECK_EXTRACTORS, 1),
 }
 WITH_PHONES = {"words": 3, "phones": 1, "phone_measures": 1}
 _SUMMARY_LAYERS = 4

@@ -124,8 +124,12 @@ class NoSpeechError(Exception):
     """Raised by an extractor: the recording is unscorable, for this reason."""
 
 
-class WrongLanguageError(NoSpeechError):
-    """There are no words of the task's language, because the speech is in another."""
+class NoAttemptError(NoSpeechError):
+    """There is speech, but no word of it could be written. The flag says why."""
+
+    def __init__(self, reason: str, flag: str) -> None:
+        super().__init__(reason)
+        self.flag = flag
 
 
 class Resegment(Exception):

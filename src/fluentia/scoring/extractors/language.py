@@ -45,6 +45,7 @@ class LanguageCheck:
     reason: str | None = None  # if most of the speech is not in the task's language
     is_named: bool = False
     parts: tuple[Span, ...] = ()  # that are not, if most is
+    is_clearly_english: bool = False  # to the probe
 
 
 class Identifier:
@@ -134,7 +135,10 @@ def check_language(
         needed = _needed(_ENOUGH_FOR_A_PART, speech_s[at])
         if words[at].has_words and doubts[at] > needed - _ENOUGH_FOR_A_PART and examine(at)[0] > needed:
             parts.append(Span(at_time(segment[at].start), at_time(segment[at].end)))
-    return LanguageCheck(parts=tuple(sorted(parts, key=lambda part: part.start_s)))
+    return LanguageCheck(
+        parts=tuple(sorted(parts, key=lambda part: part.start_s)),
+        is_clearly_english=bool(np.average(doubts, weights=speech_s) < _DOUBT),
+    )
 
 
 def _evidence(odds: float, decoding: Decoding, text: str, languages: Mapping[str, float]) -> float:

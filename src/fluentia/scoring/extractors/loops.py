@@ -1,0 +1,42 @@
+"""How much of an answer's sound is new. A weak speaker's loop sounds alike, however it is spelt each time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fluentia.audio import Floats
+from fluentia.scoring.extractors.definition import extractor
+from fluentia.scoring.extractors.whisper import Frames
+from fluentia.text.repetitions import share_of_new
+
+_STEPS_A_SOUND = 4  # 80 ms
+_FEWEST_SOUNDS, _MOST_SOUNDS = 35, 2000
+_NEAREST, _REACH = 6, 300  # sounds back. A nearer one may be the same syllable
+_UNLIKE, _ALIKE = 0.15, 0.35  # cosines
+_COPY_COST, _SKIP_COST = 5, 0.3  # in sounds; skipping is cheap, since the pace differs each time
+
+
+@extractor("sounds", 1, scope="segment")
+def shorten_frames(frames: Frames) -> Floats:
+    """The model's first layer over the speech, small enough to keep."""
+    steps = frames.spoken[:, :1].reshape(-1, frames.layers.shape[-1])
+    standard = (steps - steps.mean(axis=1, keepdims=True)) / steps.std(axis=1, keepdims=True)
+    whole = standard[: len(steps) // _STEPS_A_SOUND * _STEPS_A_SOUND]
+    return np.asarray(whole.reshape(-1, _STEPS_A_SOUND, steps.shape[1]).mean(axis=1), np.float16)
+
+
+@extractor("sound_novelty", 1)
+def measure_novelty(sounds: list[Floats]) -> float | None:
+    """From 0 to 1; about a fifth for one sentence said six times. None if there is too little speech."""
+    track = np.concatenate(sounds)[:_MOST_SOUNDS].astype(np.float32)
+    if len(track) < _FEWEST_SOUNDS:
+        return None
+    track = (track - track.mean(axis=0)) / (track.std(axis=0) + 1e-6)  # the voice and the room drop out
+    track /= np.linalg.norm(track, axis=1, keepdims=True) + 1e-6
+    earlier = np.pad(track, [(_REACH + _NEAREST, 0), (0, 0)])
+
+    def mismatches() -> Iterator[Floats]:
+        for at, sound in enumerate(track):
+            yield ((_ALIKE - earlier[at : at + _REACH] @ sound) / (_ALIKE - _UNLIKE)).clip(0, 1)
+
+    return share_of_new(mismatches(), copy_cost=_COPY_COST, skip_cost=_SKIP_COST)
