@@ -56,6 +56,16 @@ def test_a_reading_names_its_worst_pause_first():
     assert f'after "{timeline.words[6].text} {timeline.words[7].text}"' in remark.message
 
 
+def test_words_that_may_be_misheard_are_not_quoted():
+    timeline = answer(1.5, [1.5] * 6)
+    unsure = coach(
+        replace(timeline, words=tuple(replace(one, confidence=0.4) for one in timeline.words)), free=True
+    )
+    text = " ".join(remark.message for remark in (unsure.strength(), *unsure.faults()))
+    assert '"' not in text
+    assert "Try to say the words at 0:" in text
+
+
 def test_a_reading_is_quoted_from_its_prompt():
     timeline, prompt = answer(1.5, [1], count=8), "We saw three ships sail past the pier"
     heard = zip(timeline.words, ["we", "saw", "tree", "sheeps", "sail", "past", "the", "pier"], strict=True)

@@ -59,7 +59,7 @@ def turns_shown(page):
 
 def test_the_textgrid_says_whose_turn_is_whose_and_no_run_crosses_one(tiers):
     grid = tiers(interview_result())
-    assert list(grid) == ["words", "pauses", "runs", "fillers", "voices"]
+    assert list(grid)[:5] == ["words", "pauses", "runs", "fillers", "voices"]
     assert grid["voices"] == [
         (0.5, 2, "voice 1 (not scored)"),
         (3, 6, "voice 2 (scored)"),
@@ -79,9 +79,9 @@ def test_a_real_interruption_lies_between_the_runs(tiers):
     assert " ".join(label for *_, label in grid["runs"]) == result.transcript
 
 
-def test_one_voice_adds_no_tier_and_nor_does_a_released_result(tiers):
-    assert textgrid(one_voice()) == textgrid(as_released(one_voice()))
-    assert "voices" not in tiers(one_voice())
+def test_one_voice_has_a_tier_to_correct_and_a_released_result_has_none(tiers):
+    assert len(tiers(one_voice())["voices"]) == 1
+    assert "voices" not in tiers(as_released(one_voice()))
 
 
 def test_a_viewer_without_scripts_gets_a_line_for_each_turn():

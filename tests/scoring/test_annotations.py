@@ -11,6 +11,7 @@ from recordings import DATA, EXAMPLE, TEXTS
 from fluentia import AnnotationError, Scorer, UsageError, score_batch
 from fluentia.apps.cli import main
 from fluentia.reports.textgrid import textgrid
+from fluentia.scoring.annotations import find_textgrid, unmatched_textgrids
 
 PROMPT = "Last summer I visited my grandmother in the countryside. We cooked dinner together every day."
 
@@ -97,6 +98,26 @@ def test_fillers_repairs_and_nuclei_are_read(remembering, edit):
         "nucleus_count",
     )
     assert [features[name] - plain.features[name] for name in counts] == [1, 1, 1, -1, -2]
+
+
+def test_marks_for_other_sounds_are_no_words_and_a_split_pause_is_one(remembering, edit):
+    plain = remembering.score(EXAMPLE)
+    last, cut_s = plain.pauses[-1], round(plain.pauses[-1].start_s + 0.2, 2)
+    halves = [(last.start_s, cut_s, "boundary"), (cut_s, last.end_s, "boundary")]
+    marks = [(last.start_s, cut_s, "<laugh>"), (cut_s, last.end_s, "sp")]
+    grid = edit(
+        plain, pauses=lambda entries: [entries[0], *halves], words=lambda entries: sorted(entries + marks)
+    )
+    result = remembering.score(EXAMPLE, annotations=grid)
+    assert (result.features, result.pauses, result.score) == (plain.features, plain.pauses, plain.score)
+
+
+def test_praats_own_name_for_a_file_is_found_and_a_stray_one_is_named(tmp_path):
+    for name in ("Zoë_O_Brien_1", "Zoe"):
+        (tmp_path / f"{name}.TextGrid").write_text("saved by Praat")
+    found = find_textgrid(tmp_path, "Zoë O'Brien 1", EXAMPLE)
+    assert found.stem == "Zoë_O_Brien_1"
+    assert unmatched_textgrids(tmp_path, [found]) == ["Zoe.TextGrid"]
 
 
 def test_a_typed_word_decides_a_reading(remembering, edit):

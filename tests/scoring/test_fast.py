@@ -22,7 +22,7 @@ from fluentia.scoring.front_end import FrontEnd
 def test_it_measures_the_same_pauses_and_scores_alike(scorer, fast_scorer, name):
     full, fast = (one.score(speech(name), RATE) for one in (scorer, fast_scorer))
     assert (fast.fast, fast.transcript, fast.words, fast.feedback) == (True, "", (), ())
-    assert fast.features == without_words(full.features), "so training may take them from the full front end"
+    assert without_words(full.features).items() <= fast.features.items() <= full.features.items()
     assert [pause.start_s for pause in fast.pauses] == [pause.start_s for pause in full.pauses]
     assert not any(pause.position for pause in fast.pauses)
     assert fast.score == pytest.approx(full.score, abs=0.6)

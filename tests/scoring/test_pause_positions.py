@@ -15,7 +15,8 @@ def test_the_words_decide_and_the_feedback_names_the_pause(scorer):
     assert (
         result.features["mid_clause_pauses_per_min"] == per_min == result.features["boundary_pauses_per_min"]
     )
-    (remark,) = [one for one in result.feedback if one.feature == "mid_clause_pauses_per_min"]
+    (remark,) = result.feedback
+    assert "finish the phrase first" in remark.message
     assert [time.start_s for time in remark.times] == [result.pauses[0].start_s]
 
 
@@ -32,7 +33,7 @@ def test_a_punctuated_prompt_decides(scorer):
 
 
 def test_in_another_language_they_are_unknown_and_have_no_rate(scorer):
-    result = scorer.score(with_pause(speech("sentence"), 1.3, 1), RATE, language="fr")
+    result = scorer.score(with_pause(speech("spanish"), 1.3, 1), RATE, language="es")
     assert set(positions(result)) == {None}
     assert "mid_clause_pauses_per_min" not in result.features
 

@@ -50,7 +50,7 @@ def test_two_words_are_scored_with_a_warning(scorer, monkeypatch):
     result = scorer.score(speech("two_words"), sample_rate=RATE)
     assert (result.status, plain_words(result.transcript)) == ("scored", ["good", "morning"])
     assert any("very little speech" in warning for warning in result.warnings)
-    monkeypatch.setattr("fluentia.scoring.scorer.interval_widening", lambda *_: 1.0)
+    monkeypatch.setattr("fluentia.scoring.assessing.interval_widening", lambda *_: 1.0)
     unwidened = scorer.score(speech("two_words"), sample_rate=RATE)
     assert result.score - result.interval[0] > 1.5 * (unwidened.score - unwidened.interval[0])
 
@@ -83,7 +83,7 @@ def test_the_timeline_is_in_order(passage):
 def test_breaths_between_sentences_are_no_fault(passage):
     assert passage.features["pause_count"] >= 7
     assert passage.score > 8.5
-    assert passage.meaning.startswith("fluent")
+    assert passage.meaning == "quick, with no long pauses"
     assert passage.feedback == ()
 
 
@@ -139,8 +139,8 @@ def test_an_off_script_answer_is_flagged_and_scored_as_speech(scorer):
 
 
 def test_another_language_gets_measures_and_a_warning(scorer):
-    result = scorer.score(speech("sentence"), sample_rate=RATE, language="de")
-    assert (result.status, result.language) == ("scored", "de")
+    result = scorer.score(speech("spanish"), sample_rate=RATE, language="es")
+    assert (result.status, result.language) == ("scored", "es")
     assert "English only" in result.warnings[0]
     assert "fluentia train" in result.warnings[0]
     assert result.feedback == ()

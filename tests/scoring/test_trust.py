@@ -88,7 +88,8 @@ def test_the_recording_does_not_move_the_score(scorer, name):
         scorer.score(x, sample_rate=RATE) for x in (speech("sentence"), change(speech("sentence")))
     )
     assert after.score == pytest.approx(before.score, abs=limit)
-    assert after.warnings == ()
+    assert after.flags == (("repeated_content",) if name == "eight times" else ())
+    assert len(after.warnings) == len(after.flags)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from fluentia.errors import AnnotationError
 
 # Both forms are the same texts and free-standing numbers. All else, such as "xmin =" or "[3]", is comment.
-_TOKEN = re.compile(r'"((?:[^"]|"")*+)"|!.*|\[[^\]\n]*\]|[^\s="]+')
+_TOKEN = re.compile(r'"((?:[^"]|"")*+)"|!.*|\[[^\]\n]{0,20}\]|[^\s="]+')
 
 
 class Interval(NamedTuple):

@@ -77,11 +77,12 @@ class Answer:
     report: str
     made_by: Mapping[str, Any]  # as `provenance` takes it, and `calibrated`
     columns: Mapping[str, str]  # the manifest's, and any that were added since
+    is_scant: bool = False  # a few words, where most of the class said more
 
     @property
     def counts(self) -> bool:
         """Whether it belongs in a mean."""
-        return self.score is not None and not self.flagged
+        return self.score is not None and not (self.flagged or self.is_scant)
 
     @property
     def flag_meanings(self) -> list[str]:

@@ -58,7 +58,7 @@ def arrange(answers: Sequence[Answer], *, by: str | None = None, speakers: str |
         named = listing([f"{low:g} to {high:g}" for low, high in scales], separator=" and ")
         raise DataError(f"the scores are on different scales: {named}. Score all with one model.")
     notes: list[str] = []
-    answers, naming = _with_speakers(answers, speakers, notes)
+    answers, naming = _with_speakers(_with_scant_ones_marked(answers), speakers, notes)
     cells = _columns(answers)
     names = [answer.speaker for answer in answers]
     varying = [title for title, values in cells.items() if _varies(names, values)]
@@ -91,6 +91,14 @@ def arrange(answers: Sequence[Answer], *, by: str | None = None, speakers: str |
     return Roster(
         by_speaker, scales[0], time_column, periods, group_column, group_names, useful, naming, tuple(notes)
     )
+
+
+def _with_scant_ones_marked(answers: Sequence[Answer]) -> Sequence[Answer]:
+    """Six easy words can score 9. Where one sentence is the task, they are all that there is."""
+    free = [answer for answer in answers if answer.counts and not answer.prompt]
+    if 2 * sum(answer.few_words for answer in free) >= len(free):
+        return answers
+    return [replace(answer, is_scant=answer.counts and answer.few_words) for answer in answers]
 
 
 def _with_speakers(

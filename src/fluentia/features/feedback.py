@@ -4,6 +4,7 @@ Each has its place in the recording. A free answer is compared with the next lev
 with the fluent speakers of the model's corpus.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -26,6 +27,7 @@ COMPARED_FEATURES = (
 )
 _MOST_FAULTS, _MOST_TIMES, _MOST_QUOTED_WORDS = 2, 3, 9
 _PHRASE_WORDS = 6
+_SURE_WORD = 0.75  # the recogniser's confidence. A learner must not be told to practise what it misheard
 _OPENING_WORDS = ("a", "an", "the", "my", "of", "to", "in", "with", "and", "but", "because", "i")
 _LEAST_HESITATION_RATIO = 0.08
 _LEAST_RATE_PER_MIN = 2  # one slip in a long reading is worth no remark
@@ -52,7 +54,8 @@ class Coach:
         level: Level | None = None,
         reading: Reading | None = None,
     ) -> None:
-        self._misread: list[Word] = []
+        self._misread: set[Word] = set()
+        self._least_confidence = 0 if reading else _SURE_WORD
         if reading:
             timeline, self._misread = _in_the_prompts_words(timeline, reading)
         self._timeline, self._features, self._ranges, self._level = timeline, features, fluent_ranges, level
@@ -60,7 +63,8 @@ class Coach:
     def strength(self) -> Feedback | None:
         if not (run := max(self._runs(), key=len, default=None)):
             return None
-        place, spans = f"At {clock(run[0].start_s)} you said {_quoted(run)} without stopping.", [_span(run)]
+        said, spans = self._quoted(run) or counted(len(run), "word"), [_span(run)]
+        place = f"At {clock(run[0].start_s)} you said {said} without stopping."
         if self._level:
             rate, pauses = self._level.measure("speech_rate"), self._level.measure("silent_pauses")
             if rate.value >= rate.norms[3]:
@@ -75,7 +79,7 @@ class Coach:
                 "hesitation_ratio", f"You made no pauses, from {clock(run[0].start_s)} to the end.", spans
             )
         if len(run) < 2:
-            place = f"You made a start, with {_quoted(run)} at {clock(run[0].start_s)}."
+            place = f"You made a start, with {said} at {clock(run[0].start_s)}."
         return self._about("mean_length_of_run", place, spans)
 
     def faults(self) -> tuple[Feedback, ...]:
@@ -111,7 +115,7 @@ class Coach:
             )
             phrase = self._slowest_phrase()
             yield _remark(
-                rate.name, rate.value, rate.norms[aim - 1], f"{slower} {_drill(phrase)}", [_span(phrase)]
+                rate.name, rate.value, rate.norms[aim - 1], f"{slower} {self._drill(phrase)}", [_span(phrase)]
             )
 
     def _below_fluent(self) -> Iterator[Feedback]:
@@ -131,7 +135,9 @@ class Coach:
             yield self._about("mean_length_of_run", message, [first])
         if self._below("articulation_rate"):
             phrase = self._slowest_phrase()
-            yield self._about("articulation_rate", f"You spoke slowly. {_drill(phrase)}", [_span(phrase)])
+            yield self._about(
+                "articulation_rate", f"You spoke slowly. {self._drill(phrase)}", [_span(phrase)]
+            )
 
     def _slips(self) -> Iterator[Feedback]:
         timeline, least = self._timeline, _LEAST_FREE_RATE_PER_MIN if self._level else _LEAST_RATE_PER_MIN
@@ -159,7 +165,7 @@ class Coach:
 
     def _stop(self, pause: Pause) -> str:
         before = [word for word in self._timeline.words if word.end_s <= pause.end_s][-2:]
-        after = f", after {_quoted(before)}" if before else ""
+        after = f", after {quoted}" if (quoted := self._quoted(before)) else ""
         if pause.position == "mid_clause":
             tip = "Try to finish the phrase first, and stop where a comma or a full stop would be."
         elif self._level:
@@ -173,7 +179,21 @@ class Coach:
             syllables = sum(syllables_of(word, self._timeline.language) for word in words)
             return syllables / max(sum(word.duration_s for word in words), 0.01)
 
-        return min(self._phrases(_PHRASE_WORDS), key=rate)
+        phrases = self._phrases(_PHRASE_WORDS)
+        return min(list(filter(self._quoted, phrases)) or phrases, key=rate)
+
+    def _drill(self, phrase: Sequence[Word]) -> str:
+        place, quoted = clock(phrase[0].start_s), self._quoted(phrase)
+        words = f"{quoted} (at {place})" if quoted else f"the words at {place}"
+        return f"Try to say {words} three times, a little faster each time."
+
+    def _quoted(self, words: Sequence[Word]) -> str | None:
+        """None unless they were heard surely."""
+        shown = words[:_MOST_QUOTED_WORDS]
+        if not shown or min(word.confidence for word in shown) < self._least_confidence:
+            return None
+        text = " ".join(word.text for word in shown).rstrip(".,;:!?")
+        return f'"{text}{" ..." if words[_MOST_QUOTED_WORDS:] else ""}"'
 
     def _phrases(self, length: int) -> list[Sequence[Word]]:
         """Within one sentence, where there are such."""
@@ -194,7 +214,8 @@ class Coach:
             *timeline.interruptions,
             *self._misread,
         )
-        starts = {sum(word.middle_s < one.middle_s for word in words) for one in breaks}
+        middles_s = [word.middle_s for word in words]
+        starts = {bisect_left(middles_s, one.middle_s) for one in breaks}
         for start, end in pairwise(sorted({0, *starts, len(words)})):
             while end - start > 1 and words[end - 1].text.lower() in _OPENING_WORDS:
                 end -= 1  # a learner should be shown a phrase that stands
@@ -210,8 +231,8 @@ class Coach:
         return _remark(name, self._features[name], self._ranges[name][1], message, spans)
 
 
-def _in_the_prompts_words(timeline: Timeline, reading: Reading) -> tuple[Timeline, list[Word]]:
-    """And those that were misread. A learner must not be told to practise what the recogniser misheard."""
+def _in_the_prompts_words(timeline: Timeline, reading: Reading) -> tuple[Timeline, set[Word]]:
+    """And those of them that were misread."""
     words, misread = [], []
     for word in reading.alignment:
         if word.heard_index is not None:
@@ -221,7 +242,7 @@ def _in_the_prompts_words(timeline: Timeline, reading: Reading) -> tuple[Timelin
             )
             words.append(replace(first, end_s=last.end_s, text=word.text))
             misread += words[-1:] if word.status == "misread" else []
-    return replace(timeline, words=tuple(words) or timeline.words), misread
+    return replace(timeline, words=tuple(words) or timeline.words), set(misread)
 
 
 def _remark(name: str, value: float, aim: float, message: str, spans: Sequence[Span]) -> Feedback:
@@ -229,15 +250,5 @@ def _remark(name: str, value: float, aim: float, message: str, spans: Sequence[S
     return Feedback(name, round(value, 3), aim, message, times)
 
 
-def _drill(phrase: Sequence[Word]) -> str:
-    place = clock(phrase[0].start_s)
-    return f"Try to say {_quoted(phrase)} (at {place}) three times, a little faster each time."
-
-
 def _span(words: Sequence[Word]) -> Span:
     return Span(words[0].start_s, words[-1].end_s)
-
-
-def _quoted(words: Sequence[Word]) -> str:
-    text = " ".join(word.text for word in words[:_MOST_QUOTED_WORDS]).rstrip(".,;:!?")
-    return f'"{text}{" ..." if words[_MOST_QUOTED_WORDS:] else ""}"'

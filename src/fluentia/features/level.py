@@ -90,7 +90,9 @@ def find_level(timeline: Timeline, score: float, usual_scores: Sequence[tuple[fl
         (min(low, value), max(high, value)),
         (
             NormedMeasure("speech_rate", "syllables a second", round(study_rate, 2), RATES),
-            NormedMeasure("silent_pauses", "long pauses a minute", round(per_min, 2), PAUSES_PER_MIN),
+            NormedMeasure(
+                "silent_pauses", "pauses of 1 s or more, a minute", round(per_min, 2), PAUSES_PER_MIN
+            ),
             NormedMeasure("pause_time", "% of the time in them", round(percent, 2), PAUSE_PERCENTS),
         ),
     )

@@ -1,5 +1,6 @@
 """Further measures that papers on fluency report. No network takes them. docs/features.md defines each."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from statistics import fmean
 from typing import get_args
@@ -43,7 +44,13 @@ def study_measures(timeline: Timeline) -> dict[str, float]:
 
 def pruned_words(timeline: Timeline) -> list[Word]:
     """Without the first try of each repair."""
-    return [word for word in timeline.words if not any(repair.holds(word) for repair in timeline.repairs)]
+    middles_s = [word.middle_s for word in timeline.words]
+    tried = {
+        at
+        for repair in timeline.repairs
+        for at in range(bisect_left(middles_s, repair.start_s), bisect_left(middles_s, repair.end_s))
+    }
+    return [word for at, word in enumerate(timeline.words) if at not in tried]
 
 
 def pruned_syllable_count(timeline: Timeline) -> int:

@@ -109,10 +109,10 @@ def _level_rows(level: Level | None) -> Iterator[tuple[str, str]]:
         return
     yield "Level", f"{level.value:.1f} of 5: {level.meaning}"
     yield "", f"Most likely {level.interval[0]:.1f} to {level.interval[1]:.1f} (90% interval). {level.basis}"
-    yield "", f"{'Measure':22}{'here':>6}  level 1     2     3     4     5"
+    yield "", f"{'Measure':31}{'here':>6}  level 1     2     3     4     5"
     for one in level.measures:
         norms = "".join(f"{norm:6.1f}" for norm in one.norms)
-        yield "", f"{one.label:22}{one.value:6.1f}   {norms}"
+        yield "", f"{one.label:31}{one.value:6.1f}   {norms}"
 
 
 def _score_rows(

@@ -1,16 +1,20 @@
 """`--annotations`: find a recording's TextGrid, and read what a person corrected in it."""
 
+import logging
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any, TypeVar, get_args
+
+import numpy as np
 
 from fluentia.core.export_files import is_unchanged, recording_digest, stems
 from fluentia.core.files import StrPath
 from fluentia.core.praat import Interval, Tier, broken, read_textgrid, tiled
+from fluentia.core.wording import printable
 from fluentia.errors import AnnotationError, DataError, UsageError
 from fluentia.features.timeline import Filler, Pause, PausePosition, Repair, RepairKind, Span, Word
 from fluentia.scoring.assessment import Assessment
@@ -18,13 +22,19 @@ from fluentia.scoring.voices import Voice
 from fluentia.tables.text import decode, read_bytes
 from fluentia.text.languages import WRITTEN_WITHOUT_SPACES, filler_words
 
+logger = logging.getLogger(__name__)
+
 Item = TypeVar("Item")
 Annotations = StrPath | bytes  # a folder of TextGrids, or one TextGrid
 
 MOST_BYTES = 20_000_000  # four hours of speech take less
 
+_MOST_A_SECOND = 12
 _SAME_TIME_S = 1e-3
 _SAME_LENGTH_S = 0.1
+_NOT_IN_PRAAT_NAMES = re.compile(r"[ ,.:;()\[\]{}~`'&^%#@!$]")
+# What transcribers and aligners write for a sound that is no word.
+_NO_WORD = re.compile(r"<[^>]*>|\[[^\]]*\]|\{[^}]*\}|\(\([^)]*\)\)|^(?:sp|sil|spn)$")
 _VOICE = re.compile(r"(?:voice|speaker)? ?([0-9]{1,2}) ?(?:\(?(not )?(scored)\)?)?")
 
 
@@ -72,15 +82,29 @@ def editable_tiers(result: Mapping[str, Any]) -> dict[str, Tier]:
 def check_folder(folder: StrPath | None) -> StrPath | None:
     if folder is not None and not os.path.isdir(folder):
         raise UsageError(f"--annotations takes the folder of the TextGrids, and {folder} is no folder")
+    if folder is not None and not any(file.suffix.lower() == ".textgrid" for file in Path(folder).iterdir()):
+        logger.warning("warning: %s holds no TextGrid, so nothing is corrected", printable(os.fspath(folder)))
     return folder
 
 
 def find_textgrid(folder: StrPath, name: str, recording: StrPath) -> Path | None:
     """The file that `--textgrid` wrote for this recording, if someone has changed or saved it since."""
-    plain, longer = (
-        Path(folder, f"{stem}.TextGrid") for stem in stems(name, recording, recording_digest(recording))
+    plain, longer = stems(name, recording, recording_digest(recording))
+    # Praat offers to save a file under its object's name, which has _ for spaces and marks.
+    names = dict.fromkeys(
+        form for stem in (longer, plain) for form in (_NOT_IN_PRAAT_NAMES.sub("_", stem), stem)
     )
-    return next((file for file in (longer, plain) if os.path.isfile(file) and not is_unchanged(file)), None)
+    files = (Path(folder, f"{stem}.TextGrid") for stem in names)
+    return next((file for file in files if os.path.isfile(file) and not is_unchanged(file)), None)
+
+
+def unmatched_textgrids(folder: StrPath, matched: Iterable[StrPath]) -> list[str]:
+    """The names of those that someone has changed, and that no recording has taken."""
+    taken = {Path(file).name for file in matched}
+    files = (file for file in sorted(Path(folder).iterdir()) if file.suffix.lower() == ".textgrid")
+    return [
+        file.name for file in files if file.name not in taken and file.is_file() and not is_unchanged(file)
+    ]
 
 
 def read_corrections(source: Annotations, result: Assessment) -> Corrections | None:
@@ -110,24 +134,22 @@ def _corrections(found: list[tuple[str, Tier]], end_s: float, result: Assessment
             f"it lasts {end_s:.2f} s, and the recording {result.audio_s:.2f} s. Is it another's?"
         )
     changed = {name: tier.intervals for name, tier in given.items() if not _same(tier, own[name])}
+    for name in (name for name in changed if len(changed[name]) > _MOST_A_SECOND * (end_s + 1)):
+        raise broken(name, 0, f"it has over {_MOST_A_SECOND} labels a second, which no speech has")
     if not changed:
         return None
 
     def read(name: str, convert: Callable[[Interval], Item], kept: Sequence[Item]) -> tuple[Item, ...]:
         return tuple(map(convert, map(_rounded, changed[name])) if name in changed else kept)
 
-    said = [
-        word
-        for words in read("words", lambda one: list(_words(one, result)), [list(result.words)])
-        for word in words
-    ]
+    said = list(_words(list(map(_rounded, changed["words"])), result) if "words" in changed else result.words)
     typed = [word for word in said if word.text.lower().strip(".,!?()") in filler_words(result.language)]
     fillers = read("fillers", lambda one: Filler(one.start_s, one.end_s), result.fillers)
     fillers += tuple(Filler(one.start_s, one.end_s) for one in typed if not any(map(one.overlaps, fillers)))
     return Corrections(
         tuple(name for name in own if name in changed),
         tuple(word for word in said if word not in typed),
-        read("pauses", _pause, result.pauses),
+        _joined(read("pauses", _pause, result.pauses)),
         tuple(sorted(fillers, key=lambda filler: filler.start_s)),
         read("repairs", _repair, result.repairs),
         _voices(list(map(_rounded, changed["voices"])), result) if "voices" in changed else result.voices,
@@ -149,23 +171,36 @@ def _rounded(interval: Interval) -> Interval:
     return Interval(round(interval.start_s, 3), round(interval.end_s, 3), interval.label)
 
 
-def _words(interval: Interval, result: Assessment) -> Iterator[Word]:
+def _words(intervals: list[Interval], result: Assessment) -> Iterator[Word]:
     """Several words in one interval share it evenly. One that is as it was keeps its confidence."""
-    texts = [interval.label] if result.language in WRITTEN_WITHOUT_SPACES else interval.label.split()
-    texts = [text for text in texts if any(map(str.isalnum, text))]
-    if any(word.text == interval.label for word in result.words):
-        texts = [interval.label]
-    share_s = (interval.end_s - interval.start_s) / max(len(texts), 1)
-    edges_s = [round(interval.start_s + at * share_s, 3) for at in range(len(texts) + 1)]
-    for text, (start_s, end_s) in zip(texts, pairwise(edges_s), strict=False):
-        word = Word(start_s, end_s, text, 1.0)
-        heard = (old.confidence for old in result.words if old.text == text and old.overlaps(word))
-        yield replace(word, confidence=next(heard, 1.0))
+    heard: dict[str, list[Word]] = {}
+    for word in result.words:
+        heard.setdefault(word.text, []).append(word)
+    for start_s, end_s, label in intervals:
+        bare = _NO_WORD.sub(" ", label).strip()
+        texts = [bare] if result.language in WRITTEN_WITHOUT_SPACES else bare.split()
+        texts = [label] if label in heard else [text for text in texts if any(map(str.isalnum, text))]
+        if len(texts) > _MOST_A_SECOND * (end_s - start_s + 1):
+            raise broken("words", start_s, "there are more words than can be said in this interval")
+        edges_s = np.linspace(start_s, end_s, len(texts) + 1).round(3).tolist()
+        for text, span in zip(texts, starmap(Span, pairwise(edges_s)), strict=True):
+            confidence = next((old.confidence for old in heard.get(text, ()) if old.overlaps(span)), 1.0)
+            yield Word(span.start_s, span.end_s, text, confidence)
 
 
 def _pause(interval: Interval) -> Pause:
     position = _one_of("pauses", interval, (*get_args(PausePosition), "pause"))
     return Pause(interval.start_s, interval.end_s, None if position == "pause" else position)
+
+
+def _joined(pauses: Sequence[Pause]) -> tuple[Pause, ...]:
+    """Two that touch are one silence."""
+    joined: list[Pause] = []
+    for pause in pauses:
+        if joined and pause.start_s - joined[-1].end_s < _SAME_TIME_S:
+            pause = replace(joined.pop(), end_s=pause.end_s)
+        joined.append(pause)
+    return tuple(joined)
 
 
 def _repair(interval: Interval) -> Repair:

@@ -105,7 +105,7 @@ def scored(
     if reading and reading.off_script and model.judges_attempts:
         reading = replace(reading, words_correct_per_minute=0.0, completeness=0.0, accuracy=0.0)
     warnings = list(warnings_for(timeline, conditions, reading, flags))
-    if model.calibration and (warning := model.calibration.warning(scores.head_score)):
+    if is_attempt and model.calibration and (warning := model.calibration.warning(scores.head_score)):
         warnings.append(warning)
     if analysis.silent_asr:
         warnings.append(

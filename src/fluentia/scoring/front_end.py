@@ -174,7 +174,7 @@ class FrontEnd:
             if language.reason and language.is_named:
                 raise NoAttemptError(language.reason, "wrong_language") from None
             # Whisper takes a chant for music. Real music repeats itself too, but is not like English.
-            if language.is_clearly_english and novelty is not None and novelty < LOOP_NOVELTY:
+            if language.is_like_english and novelty is not None and novelty < LOOP_NOVELTY:
                 raise NoAttemptError("the speech is one phrase over again", "repeated_content") from None
             raise
         segments = []

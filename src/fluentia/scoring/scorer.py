@@ -24,7 +24,7 @@ from fluentia.scoring.extractors import CHECK_EXTRACTORS, Task
 from fluentia.scoring.extractors.phones import PHONE_EXTRACTORS
 from fluentia.scoring.front_end import FrontEnd, NoSpeech
 from fluentia.scoring.model import Model, load_model
-from fluentia.scoring.recognisers import find_recogniser, public_name
+from fluentia.scoring.recognisers import find_recogniser, other_recogniser, public_name
 from fluentia.scoring.selection import Selection
 from fluentia.scoring.voices import parse_speaker
 from fluentia.text.languages import language_code
@@ -240,7 +240,8 @@ class Scorer:
             name: value if name == "speaker" else int(value) if name == "channel" else float(value)
             for name, value in given.items()
         }
-        return plain | ({"asr": public_name(self.asr)} if self.asr else {})
+        other = other_recogniser(self.asr, self.model.front_end.asr, self.language)
+        return plain | ({"asr": public_name(other)} if other else {})
 
     def _task(self, language: str | None, text: str | None, selection: Selection) -> Task:
         """Whatever can be refused is refused before the slow part."""

@@ -67,7 +67,9 @@ def calibrate(
     table = ratings if isinstance(ratings, Ratings) else read_ratings(ratings, encoding=encoding)
     warnings = _warned(*table.warnings)
     matched = match_ratings(corpus, table)
-    warnings += _warned(*matched.warnings)
+    warnings += _warned(
+        *(one for one in matched.warnings if " without ratings: " not in one)
+    )  # only some are marked
     marks = dict(zip(matched.ratings.ids, panel_mean(matched.ratings).tolist(), strict=True))
     scale = infer_scale(table)
     bands = Targets(marks, scale, "mean", len(matched.ratings.raters), (), table.levels).rubric(rubric)

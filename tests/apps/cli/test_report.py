@@ -220,3 +220,21 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, capsys, content, op
     assert main(["report", "marks.csv", "-o", "class.html", *options]) == code
     assert message in capsys.readouterr().err
     assert [path.read_text() for path in tmp_path.iterdir()] == [content]
+
+
+@pytest.mark.parametrize(("longer", "mean", "listed"), [(3, "5.0", 1), (1, "7.0", 0)])
+def test_a_few_words_are_in_no_mean_where_most_said_more(tmp_path, longer, mean, listed):
+    records = [answer("Anna", "term 1", 5, take=take, level=None) for take in range(longer)]
+    records.append(answer("Anna", "term 1", 9, take=9, level=None, few_words=True))
+    page = report(written(tmp_path / "marks.csv", records))
+    assert (grid(page, "speakers")[1][1], len(texts(page, ".scant li"))) == (mean, listed)
+
+
+def test_marks_in_cefr_levels_are_shown_as_levels(tmp_path):
+    marks = (("Anna", 2.4, "A2+"), ("Ben", 4.1, "B2"))
+    records = [
+        answer(name, "term 1", mark, level=None, calibrated=True, scale=[1, 6], meaning=band)
+        for name, mark, band in marks
+    ]
+    page = report(written(tmp_path / "marks.csv", records))
+    assert [row[1] for row in grid(page, "speakers")] == ["Mark", "A2+ (2.4)", "B2 (4.1)"]

@@ -26,7 +26,7 @@ from fluentia.data.recording import Corpus
 from fluentia.data.results import Record, columns_for, flat_row, write_json_lines, writer_for
 from fluentia.data.speakers import SPEAKER_COLUMNS, speakers_of, summarise
 from fluentia.errors import OutputError, UsageError, needs_extra
-from fluentia.scoring.annotations import check_folder
+from fluentia.scoring.annotations import check_folder, unmatched_textgrids
 from fluentia.scoring.assessment import is_flagged
 from fluentia.scoring.model import Model
 from fluentia.scoring.scorer import Scorer
@@ -128,10 +128,10 @@ def score_batch(
     if names[0].suffix.lower() == ".xlsx":
         check_sheet_size(names[0], len(corpus), len(columns) + len(kept))
     entries = list_entries(corpus, scorer, check_folder(annotations))
-    if annotations is not None and not any(entry.textgrid for entry in entries):
-        logger.warning(
-            "warning: %s holds no changed TextGrid of these recordings", printable(str(annotations))
-        )
+    if annotations is not None and (
+        strays := unmatched_textgrids(annotations, (one.textgrid for one in entries))
+    ):
+        logger.warning("warning: no recording takes the TextGrid %s", printable(listing(strays)))
 
     with open_journal(journal_file) as journal:
         for path in outputs:

@@ -6,12 +6,14 @@ from statistics import fmean
 
 from fluentia.data.answers import LEVELS, Answer, Interval
 from fluentia.data.roster import Entry, Roster
+from fluentia.raters.levels import levels_for, nearest_level, parse_level
 
 
 @dataclass(frozen=True)
 class Measure:
     name: str
     scale: Interval
+    levels: tuple[str, ...] = ()  # if the teacher marks in CEFR levels
 
     @property
     def title(self) -> str:
@@ -31,6 +33,13 @@ class Measure:
         """Without the flagged attempts."""
         return mean_of(self.value(entry.answer) for entry in entries if entry.answer.counts)
 
+    def label(self, value: float | None) -> str:
+        """With its CEFR level, where there are such."""
+        shown = self.show(value)
+        return (
+            f"{nearest_level(value, self.levels)} ({shown})" if self.levels and value is not None else shown
+        )
+
     def show(self, value: float | None, sign: str = "") -> str:
         """To about a hundredth of the scale."""
         width = self.scale[1] - self.scale[0]
@@ -42,7 +51,10 @@ def measures_of(roster: Roster) -> list[Measure]:
     """The one that leads comes first: a teacher's mark, or else the level if most speakers have one."""
     level, entries = Measure("Level", LEVELS), roster.entries
     is_calibrated = any(entry.answer.made_by["calibrated"] for entry in entries)
-    score = Measure("Mark" if is_calibrated else "Fluency", roster.scale)
+    bands = [parse_level(entry.answer.meaning) for entry in entries if entry.answer.meaning]
+    is_cefr = is_calibrated and bands and None not in bands
+    levels = levels_for([band or 0 for band in bands], roster.scale) if is_cefr else ()
+    score = Measure("Mark" if is_calibrated else "Fluency", roster.scale, levels)
     with_level, with_score = (
         sum(measure.mean(own) is not None for own in roster.speakers.values()) for measure in (level, score)
     )

@@ -32,7 +32,7 @@ def tiles(summary: Summary) -> Html:
         (f"{len(answers):,}", "recording" if len(answers) == 1 else "recordings"),
         (f"{sum(answer.flagged for answer in answers):,}", "flagged"),
         (f"{sum(answer.score is None for answer in answers):,}", "with no score"),
-        (lead.show(median(means) if means else None), f"median {lead.title.lower()}"),
+        (lead.label(median(means) if means else None), f"median {lead.title.lower()}"),
     )
     return tag("ul", (tag("li", tag("b", value), " ", label) for value, label in figures), class_="figures")
 
@@ -50,6 +50,7 @@ def attention(summary: Summary) -> Html:
         for entry in entries
         if entry.answer.score is None and not entry.answer.flagged
     ]
+    scant = [recording(entry, None) for entry in entries if entry.answer.is_scant]
     fallen: list[Child] = [
         (summary.link(name), f" {score.show(change.difference)} from {change.first} to {change.last}")
         for name, change in sorted(summary.changes.items(), key=lambda item: item[1].difference)
@@ -60,6 +61,9 @@ def attention(summary: Summary) -> Html:
             "flagged", "Flagged", "These may be no real attempt, and are in no mean. Listen to them.", flagged
         ),
         _list("unscored", "No score", "Ask for these again.", unscored),
+        _list(
+            "unscored scant", "Only a few words", "These are too short to judge, and are in no mean.", scant
+        ),
         _list(
             "lowest",
             "Lowest",
@@ -103,7 +107,7 @@ def _lowest(summary: Summary) -> list[Child]:
         )
         for mean, name, period in sorted(latest)[:count]:
             if name not in ranked:
-                figure = f" {measure.name.lower()} {measure.show(mean)}"
+                figure = f" {measure.name.lower()} {measure.label(mean)}"
                 items.append((summary.link(name), figure, f" in {period}" if period else None))
         ranked |= {name for _, name, _ in latest}
     return items
@@ -133,9 +137,9 @@ def speaker_table(summary: Summary) -> Html:
         if has_groups:
             groups = list(dict.fromkeys(filter(None, (entry.group for entry in entries))))
             yield tag("td", listing(groups, limit=3), class_="text")
-        yield from (figure(mean := one.mean(entries), one.show(mean), "main") for one in summary.measures)
+        yield from (figure(mean := one.mean(entries), one.label(mean), "main") for one in summary.measures)
         by_period = grouped(entries, lambda entry: entry.period)
-        yield from (figure(mean := lead.mean(by_period.get(one, ())), lead.show(mean)) for one in periods)
+        yield from (figure(mean := lead.mean(by_period.get(one, ())), lead.label(mean)) for one in periods)
         if periods:
             yield figure(*_change_cell(summary.score, summary.changes.get(name)))
         for values, form in others.values():

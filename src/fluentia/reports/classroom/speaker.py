@@ -126,7 +126,7 @@ def _cells(summary: Summary, entry: Entry, measures: Sequence[Measure]) -> Itera
             tag("small", f"{measure.show(interval[0])} to {measure.show(interval[1])}") if interval else None
         )
         shown = tag(
-            "b", measure.show(measure.value(answer)), class_="struck" if answer.flagged and reach else None
+            "b", measure.label(measure.value(answer)), class_="struck" if answer.flagged and reach else None
         )
         yield tag("td", shown, " ", reach, data_label=measure.name)
     rate = words_per_minute([entry])

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fluentia.acoustic import english_probe
 from fluentia.acoustic.activity.energy import Activity
@@ -45,7 +46,7 @@ class LanguageCheck:
     reason: str | None = None  # if most of the speech is not in the task's language
     is_named: bool = False
     parts: tuple[Span, ...] = ()  # that are not, if most is
-    is_clearly_english: bool = False  # to the probe
+    is_like_english: bool = False  # to the probe
 
 
 class Identifier:
@@ -111,6 +112,9 @@ def check_language(
 
         return _check_elsewhere(task.language, speech_s * [one.has_words for one in words], identify)
 
+    if None in foreign_odds:
+        return LanguageCheck()
+
     def examine(at: int) -> tuple[float, Mapping[str, float]]:
         samples = samples_of(at)
         encoding = encoders.for_words.encode(samples, layers=english_probe.LAYERS)
@@ -123,7 +127,7 @@ def check_language(
             return 0.0, {}
         return _evidence(odds, decoding, recogniser.text_of(decoding), languages), languages
 
-    doubts = np.array([_DOUBT if odds is None else odds for odds in foreign_odds])
+    doubts = np.array(foreign_odds, float)
     doubtful = np.flatnonzero(doubts > _DOUBT)
     if speech_s[doubtful].sum() >= _MOST_OF_THE_SPEECH * speech_s.sum():
         chosen = _spread(doubtful, speech_s)
@@ -137,7 +141,7 @@ def check_language(
             parts.append(Span(at_time(segment[at].start), at_time(segment[at].end)))
     return LanguageCheck(
         parts=tuple(sorted(parts, key=lambda part: part.start_s)),
-        is_clearly_english=bool(np.average(doubts, weights=speech_s) < _DOUBT),
+        is_like_english=bool(np.average(doubts, weights=speech_s) < 0),
     )
 
 
@@ -175,9 +179,9 @@ def _check_elsewhere(
     return LanguageCheck()
 
 
-def _spread(indexes: Sequence[int] | np.ndarray, speech_s: Floats) -> list[int]:
+def _spread(indexes: NDArray[np.intp], speech_s: NDArray[np.floating]) -> list[int]:
     """The longest segment of each part of the answer."""
-    parts = np.array_split(np.asarray(indexes), min(len(indexes), _MOST_EXAMINED))
+    parts = np.array_split(indexes, min(len(indexes), _MOST_EXAMINED))
     return [int(part[speech_s[part].argmax()]) for part in parts]
 
 
