@@ -116,7 +116,7 @@ def main() -> None:
     def row(name: str, clips: Clips) -> list[str]:
         full, fast = (results(scorer, [samples for samples, _ in clips]) for scorer in scorers)
         named = [
-            (IDENTIFIED.get(code or "", "-") in one.reason)
+            f"sounds like {IDENTIFIED.get(code or '')}," in one.reason
             for one, (_, code) in zip(full, clips, strict=True)
             if "sounds like" in (one.reason or "")
         ]

@@ -57,13 +57,6 @@ def scored(
     analysis, judged = _learner(model, recording.selection, analyses, prompt, corrections)
     reading = judged.reading if judged else None
     timeline, tiers = analysis.timeline, corrections.tiers if corrections else ()
-    # Whoever reads the prompt, or has words that a person typed, speaks the language.
-    if (reason := analysis.language.reason) and (not reading or reading.off_script) and "words" not in tiers:
-        others = ". There are several voices: if this is not the learner's, choose another with --speaker"
-        reason += others if analysis.voices[1:] else ""
-        return replace(
-            blank, status="unscorable", reason=reason, flags=("wrong_language",), voices=analysis.voices
-        )
     if not corrections:
         timeline = replace(
             timeline, repairs=find_repairs(timeline, reading, judged.retries if judged else ())
@@ -89,6 +82,14 @@ def scored(
         sound_novelty=None if "words" in tiers else analysis.sound_novelty,
     )
     flags = flags_for(timeline, conditions, reading)
+    # Whoever reads the prompt, or has words that a person typed, speaks the language.
+    if (reason := analysis.language.reason) and (not reading or reading.off_script) and "words" not in tiers:
+        if analysis.voices[1:]:
+            reason += (
+                ". There are several voices: if this is not the learner's, choose another with --speaker"
+            )
+        flags = ("wrong_language", *(flag for flag in flags if flag in ("second_voice", "repeated_content")))
+        return replace(blank, status="unscorable", reason=reason, flags=flags, voices=analysis.voices)
     # What was learnt from one language's speakers says nothing of another's.
     own_language = timeline.language == model.front_end.language
     scores = predict_scores(
