@@ -20,14 +20,16 @@ from pathlib import Path
 from fluentia.audio.decode import load_audio
 from fluentia.core.files import atomic_folder, cache_dir
 from fluentia.core.threads import usable_cores
+from fluentia.data.corpus import read_corpus
 from fluentia.data.recording import Recording
 from fluentia.scoring.model import load_model
 from fluentia.text.spoken import spoken_words
+from scripts.benchmarks.mixtures import by_speaker
 from scripts.common import FLUENTIA, Run, run_process, show
 from scripts.speechocean import spread_sample, write_joined, write_manifest
 
 COLD_RUNS = 5
-LONG_S = 600
+ANSWERS, ANSWER_S, LONG_S = 20, 60, 600
 
 
 def peer_command() -> list[object]:
@@ -48,6 +50,14 @@ def peer_command() -> list[object]:
                 ),
             )
     return [sys.executable, "-m", "scripts.benchmarks.peer", folder, usable_cores()]
+
+
+def write_answers(corpus: str, folder: Path) -> list[Path]:
+    """Each is one speaker's sentences."""
+    speakers = list(by_speaker(read_corpus(corpus)).values())
+    folder.mkdir()
+    chosen = speakers[:: max(len(speakers) // ANSWERS, 1)][:ANSWERS]
+    return [write_joined(own, folder / f"{index}.wav", ANSWER_S) for index, own in enumerate(chosen)]
 
 
 def word_errors(heard: list[str], said: list[str]) -> int:
@@ -114,6 +124,17 @@ def main() -> None:
             for mode, run in runs.items()
         ]
         show(f"{len(recordings)} clips, {audio_s:.0f} s of audio", [*header, "Word errors"], rows)
+
+        answers = write_answers(args.corpus, Path(name, "answers"))
+        batched = run_process(*peer, "--batched", *answers)
+        runs = {"faster-whisper, batched pipeline": batched} | {
+            mode: run_process(
+                *FLUENTIA, "batch", answers[0].parent, "-o", Path(name, f"a{index}.csv"), *flags
+            )
+            for index, (mode, flags) in enumerate(modes.items())
+        }
+        rows = [[mode, *cells(run, batched, ANSWERS * ANSWER_S)] for mode, run in runs.items()]
+        show(f"{ANSWERS} answers of a minute", header, rows)
 
         long = write_joined(recordings, Path(name, "long.wav"), LONG_S)
         batched = run_process(*peer, "--batched", long)
