@@ -99,9 +99,10 @@ def scored(
     is_free_answer = is_attempt and prompt is None and is_long_answer(timeline)
     if is_free_answer and timeline.language == "en" and timeline.transcribed:
         level = find_level(timeline, scores.head_score, model.usual_scores)
-    coach = None
+    coach, features = None, _features(analysis, timeline)
     if is_attempt and own_language and model.fluent_ranges:
-        coach = Coach(timeline, _features(analysis, timeline), model.fluent_ranges, level, reading)
+        coach = Coach(timeline, features, model.fluent_ranges, level, reading)
+    listed_features = features if least_s is None else _features(analysis, listed)
     few_words = model.judges_attempts and prompt is None and has_few_words(timeline)
     if reading and reading.off_script and model.judges_attempts:
         reading = replace(reading, words_correct_per_minute=0.0, completeness=0.0, accuracy=0.0)
@@ -129,7 +130,7 @@ def scored(
         meaning=meaning,
         outputs=scores.outputs,
         prosody=scores.outputs.get("prosody"),
-        features={name: round(value, 3) for name, value in _features(analysis, listed).items()},
+        features={name: round(value, 3) for name, value in listed_features.items()},
         transcript=("" if timeline.language in WRITTEN_WITHOUT_SPACES else " ").join(
             word.text for word in listed.words
         ),

@@ -16,10 +16,10 @@ from fluentia.acoustic import english_probe
 from fluentia.acoustic.activity.energy import Activity
 from fluentia.acoustic.activity.segments import Segment
 from fluentia.acoustic.whisper.backends import Backend
-from fluentia.acoustic.whisper.decoder import Decodes, Decoding
+from fluentia.acoustic.whisper.decoder import Decodes
 from fluentia.acoustic.whisper.encoder import FRAMES_PER_STEP, Encodes
 from fluentia.acoustic.whisper.recogniser import NON_SPEECH_LIMIT, Recogniser, Transcription
-from fluentia.audio import FRAME_S, Floats, Samples
+from fluentia.audio import FRAME_S, Floats, Mask, Samples
 from fluentia.core.devices import DeviceMemoryError
 from fluentia.errors import ModelError
 from fluentia.features.timeline import Span
@@ -37,7 +37,7 @@ _MOST_EXAMINED = 3  # segments
 _ENOUGH, _ENOUGH_FOR_A_PART = 2.2, 5.0  # evidence
 _ENOUGH_ELSEWHERE = 5.0  # in another language than English: Whisper's log odds alone
 _SHORTNESS = 10  # so much more for one second of speech, and a quarter of it for two
-_MOST_ODDS, _USUAL_ODDS = 6.0, 0.5  # of Whisper's, for a doubtful segment
+_MOST_ODDS, _USUAL_ODDS, _ODDS_WEIGHT = 6.0, 0.5, 0.6  # of Whisper's, for a doubtful segment
 _SURE = 0.7  # Whisper's probability of a language that is named
 
 
@@ -57,7 +57,8 @@ class Identifier:
         self._tried = False
         self._model: tuple[Encodes, Decodes] | None = None
 
-    def listen(self, samples: Samples) -> Decoding | None:
+    def languages(self, samples: Samples) -> Mapping[str, float]:
+        """Empty if it hears no speech, or could not be loaded."""
         with self._loading:
             if not self._tried:
                 name = english_probe.ASR.removesuffix(".en")
@@ -68,7 +69,10 @@ class Identifier:
                 except ModelError as error:
                     logger.warning("warning: other languages are found less surely, and not named: %s", error)
                 self._tried = True
-        return self._model[1].decode(self._model[0].encode(samples), 0) if self._model else None
+        if self._model is None:
+            return {}
+        decoding = self._model[1].decode(self._model[0].encode(samples), 0)
+        return decoding.languages if decoding.non_speech < NON_SPEECH_LIMIT else {}
 
 
 @resource
@@ -115,29 +119,39 @@ def check_language(
     if None in foreign_odds:
         return LanguageCheck()
 
-    def examine(at: int) -> tuple[float, Mapping[str, float]]:
-        samples = samples_of(at)
-        encoding = encoders.for_words.encode(samples, layers=english_probe.LAYERS)
-        spoken = segment[at].pick(activity.speech)[::FRAMES_PER_STEP][: encoding.steps]
-        odds = english_probe.foreign_odds(pooled(encoding.layers[spoken]), "summary")
-        decoding, other = recogniser.decode(encoding), identifier.listen(samples)
-        languages = other.languages if other and other.non_speech < NON_SPEECH_LIMIT else {}
+    def examine(chosen: list[int], needed: float) -> LanguageCheck | None:
+        """The verdict on these segments together, if the evidence is enough."""
+        sounds, weights = list(map(samples_of, chosen)), speech_s[chosen]
+        evidence = np.array(
+            [
+                _evidence(samples, segment[at].pick(activity.speech), encoders.for_words, recogniser)
+                for at, samples in zip(chosen, sounds, strict=True)
+            ]
+        )
+        if np.average(evidence + _ODDS_WEIGHT * _MOST_ODDS, weights=weights) <= needed:
+            return None  # no language could change that, so the second Whisper is spared
+        heard = list(map(identifier.languages, sounds))
+        evidence += [
+            _ODDS_WEIGHT * (min(_odds_against("en", one), _MOST_ODDS) if one else _USUAL_ODDS)
+            for one in heard
+        ]
         # Whisper writes no words for some foreign speech, but also for music and laughter.
-        if not words[at].has_words and _named([languages], "en") is None:
-            return 0.0, {}
-        return _evidence(odds, decoding, recogniser.text_of(decoding), languages), languages
+        counts = [
+            words[at].has_words or bool(_named([one], "en")) for at, one in zip(chosen, heard, strict=True)
+        ]
+        is_enough = np.average(evidence * counts, weights=weights) > needed
+        return _verdict("en", _named(heard, "en")) if is_enough else None
 
     doubts = np.array(foreign_odds, float)
     doubtful = np.flatnonzero(doubts > _DOUBT)
-    if speech_s[doubtful].sum() >= _MOST_OF_THE_SPEECH * speech_s.sum():
-        chosen = _spread(doubtful, speech_s)
-        evidence, heard = zip(*map(examine, chosen), strict=True)
-        if np.average(evidence, weights=speech_s[chosen]) > _needed(_ENOUGH, speech_s[doubtful].sum()):
-            return _verdict("en", _named(heard, "en"))
+    doubtful_s = speech_s[doubtful].sum()
+    is_most = doubtful_s >= _MOST_OF_THE_SPEECH * speech_s.sum()
+    if is_most and (verdict := examine(_spread(doubtful, speech_s), _needed(_ENOUGH, doubtful_s))):
+        return verdict
     at_time, parts = recording_clock(activity, task), []
     for at in np.argsort(-doubts)[: _MOST_EXAMINED * (len(segment) > 1)].tolist():
         needed = _needed(_ENOUGH_FOR_A_PART, speech_s[at])
-        if words[at].has_words and doubts[at] > needed - _ENOUGH_FOR_A_PART and examine(at)[0] > needed:
+        if words[at].has_words and doubts[at] > needed - _ENOUGH_FOR_A_PART and examine([at], needed):
             parts.append(Span(at_time(segment[at].start), at_time(segment[at].end)))
     return LanguageCheck(
         parts=tuple(sorted(parts, key=lambda part: part.start_s)),
@@ -145,15 +159,17 @@ def check_language(
     )
 
 
-def _evidence(odds: float, decoding: Decoding, text: str, languages: Mapping[str, float]) -> float:
-    """The probe's log odds, with Whisper's language, and with how well English words account for the sound.
+def _evidence(samples: Samples, speech: Mask, encoder: Encodes, recogniser: Recogniser) -> float:
+    """The probe's log odds, and how badly English words account for the sound.
 
     The weights are after a logistic regression on doubtful clips of training speakers and other voices.
     """
+    encoding = encoder.encode(samples, layers=english_probe.LAYERS)
+    spoken = encoding.layers[speech[::FRAMES_PER_STEP][: encoding.steps]]
+    odds, decoding = english_probe.foreign_odds(pooled(spoken), "summary"), recogniser.decode(encoding)
     confidence = float(np.exp(decoding.log_probabilities).mean())
     confidence = confidence if decoding.finished else min(confidence, 0.4)  # it is sure of its own loop
-    against = min(_odds_against("en", languages), _MOST_ODDS) if languages else _USUAL_ODDS
-    return odds + 0.6 * against + 5 * (0.5 - confidence) + 4 * _made_up_share(text)
+    return odds + 5 * (0.5 - confidence) + 4 * _made_up_share(recogniser.text_of(decoding))
 
 
 def _made_up_share(text: str) -> float:
