@@ -136,7 +136,9 @@ def _keys(names: Sequence[str], *, day_first: bool) -> dict[str, Key] | None:
     terms = {key[:2] for key in keys.values()}
     for name, (year, month, *rest) in keys.items():
         # "Winter 2025" follows "Autumn 2025", unless there is a spring of that year for it to lead to.
-        is_winter = year and month == 1 and _MONTHS.keys().isdisjoint(_words(name)) and _month(_words(name))
+        is_winter = (
+            year and month == 1 and _MONTHS.keys().isdisjoint(map(str, _words(name))) and _month(_words(name))
+        )
         if is_winter and (year, 3) not in terms and terms & {(year, 6), (year, 9)}:
             keys[name] = (year, 12, *rest)
     return keys
@@ -167,7 +169,7 @@ def _term(name: str) -> tuple[Key, str] | None:
     numbers = [word for word in words if isinstance(word, int)]
     stage = max((_STAGES.get(str(word), 0) for word in words), default=0)
     if month:
-        is_season = _MONTHS.keys().isdisjoint(words)
+        is_season = _MONTHS.keys().isdisjoint(map(str, words))
         if (
             not year
             and numbers

@@ -100,7 +100,7 @@ def sound_match(attempts: Attempts) -> float:
     placed = attempts.placed
     found = np.count_nonzero(placed.cues[:, CUES.index("posterior")] > _FOUND)
     heard_count = placed.cues[:, CUES.index("added")].sum() + len(placed.unaccounted)
-    return float(found / max(heard_count, len(placed.phones)))
+    return float(found / max(float(heard_count), len(placed.phones)))
 
 
 def retries_among(attempts: Attempts, heard: Posteriorgram) -> Iterator[Repair]:

@@ -186,7 +186,7 @@ def _check_elsewhere(
         return LanguageCheck()
     chosen = _spread(np.flatnonzero(speech_s), speech_s)
     heard = list(map(identify, chosen))
-    needed = _needed(_ENOUGH_ELSEWHERE, speech_s.sum())
+    needed = _needed(_ENOUGH_ELSEWHERE, float(speech_s.sum()))
     if not all(heard) or not (other := _named(heard, language)):
         return LanguageCheck()
     odds = np.average([_odds_against(language, one) for one in heard], weights=speech_s[chosen])
