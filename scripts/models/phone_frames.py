@@ -29,7 +29,7 @@ from scripts.models.phone_speech import RatedSentence
 
 ASR, LAYERS = "openai/whisper-base.en", (3, 4, 5, 6)
 _UP_TO_THE_WORDS = {
-    "detection": 1, "voices": 1, "activity": 2, "nuclei": 1, "segments": 1, "frames": 1, "kept_frames": 1,
+    "detection": 1, "voices": 1, "activity": 2, "nuclei": 1, "segments": 1, "frames": 2, "kept_frames": 1,
     "words": 2, "timeline": 2, "measures": 1,
 }  # fmt: skip
 

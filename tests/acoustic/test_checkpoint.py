@@ -125,7 +125,7 @@ print(checkpoint.converted_folder({str(name)!r}))
 def test_a_download_shows_progress_and_happens_once(hub, cache):
     # The hub's client draws its bars only on a terminal, or with this setting.
     out, err = start("test/mini", TQDM_POSITION="-1").communicate()
-    folder = cache / "whisper" / f"mini-{hashlib.sha256(b'test/mini').hexdigest()[:12]}-onnx-v4"
+    folder = cache / "whisper" / f"mini-{hashlib.sha256(b'test/mini').hexdigest()[:12]}-onnx-v5"
     assert out == f"{folder}\n", err
     assert err.index("Fetching the speech recogniser") < err.index("100%") < err.index("Converting")
     assert not any("pytorch_model" in path for path in hub)
@@ -200,7 +200,7 @@ def failure(name="test/mini", setup="", **environment):
 def test_a_download_is_tried_again(hub):
     hub.refusals += [503, 429, 500]
     out, err = start("test/mini", NO_WAITS).communicate()
-    assert "onnx-v4" in out, err
+    assert "onnx-v5" in out, err
 
 
 @pytest.mark.parametrize(

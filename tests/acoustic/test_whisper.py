@@ -7,6 +7,7 @@ from recordings import speech
 from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
 from fluentia.acoustic.whisper.checkpoint import converted_folder
+from fluentia.acoustic.whisper.conversion import signed_levels
 from fluentia.acoustic.whisper.decoder import Decoder
 from fluentia.acoustic.whisper.encoder import SILENCE, Encoder, log_mel
 from fluentia.acoustic.whisper.recogniser import before_loop
@@ -65,3 +66,24 @@ def test_an_unknown_language_is_named():
 )
 def test_a_loop_is_cut_after_its_first_turn(tokens, kept):
     assert before_loop(tokens) == kept
+
+
+def test_segments_decoded_together_get_the_words_that_each_gets_alone():
+    folder = converted_folder(ASR)
+    encoder, decoder = Encoder(folder), Decoder(folder, "en")
+    encodings = [encoder.encode(speech(name)) for name in ("sentence", "answer", "sentence", "answer")]
+    budgets = [3, 60, 60, 0]  # they finish in another order than they stand in
+    for ours, encoding, budget in zip(
+        decoder.decode_together(encodings, budgets), encodings, budgets, strict=True
+    ):
+        alone = decoder.decode(encoding, budget)
+        assert (ours.tokens, ours.finished) == (alone.tokens, alone.finished)
+        assert ours.non_speech == pytest.approx(alone.non_speech, abs=0.05)
+        assert np.corrcoef(ours.attention.ravel(), alone.attention.ravel())[0, 1] > 0.97
+
+
+def test_no_two_neighbouring_weights_can_overflow_16_bits():
+    matrix = np.random.default_rng(0).normal(size=(200, 64)).astype(np.float32)
+    levels, step, _ = signed_levels(matrix)
+    assert 255 * np.abs(levels.astype(int).reshape(-1, 2).sum(axis=1)).max() <= np.iinfo(np.int16).max
+    assert np.abs(levels * step[:, None] - matrix).max() < 0.025

@@ -44,10 +44,10 @@ def test_the_models_own_recogniser_changes_nothing(own):
 def test_a_recogniser_that_finds_no_words_leaves_the_score(own, tiny, monkeypatch):
     transcribe = Recogniser.transcribe
 
-    def deaf_if_tiny(self, encoding, *masks, **options):
-        if encoding.window().shape[-1] == 384:
+    def deaf_if_tiny(self, decoding, *masks, **options):
+        if self._decoder._config["d_model"] == 384:
             return Transcription([], [], 0, 0.9, looped=False, has_words=False)
-        return transcribe(self, encoding, *masks, **options)
+        return transcribe(self, decoding, *masks, **options)
 
     monkeypatch.setattr(Recogniser, "transcribe", deaf_if_tiny)
     result = tiny.score(EXAMPLE)

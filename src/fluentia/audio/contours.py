@@ -1,6 +1,7 @@
 """Band powers, periodicity and pitch, every 10 ms."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ _WINDOW = np.hanning(640).astype(np.float32)  # 40 ms holds two periods of the l
 _FFT_SIZE = 1024
 _BIN_HZ = SAMPLE_RATE / _FFT_SIZE
 _LAG_RATE = SAMPLE_RATE // 2
-_BLOCK_FRAMES = 3000
+_BLOCK_FRAMES = 128  # their spectra stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -41,16 +42,28 @@ def without_rumble(samples: Samples) -> Samples:
     return np.asarray(samples - rumble, np.float32)
 
 
+def frame_powers(frames: Floats) -> Floats:
+    """The power spectrum of each row, under a periodic Hann window."""
+    window = np.hanning(frames.shape[1] + 1)[:-1].astype(np.float32)
+    powers = np.empty((len(frames), frames.shape[1] // 2 + 1), np.float32)
+    for first in range(0, len(frames), _BLOCK_FRAMES):
+        spectrum = np.fft.rfft(frames[first : first + _BLOCK_FRAMES] * window)
+        powers[first : first + _BLOCK_FRAMES] = spectrum.real**2 + spectrum.imag**2
+    return powers
+
+
 def measure_contours(samples: Samples) -> Contours:
     frame_count = len(samples) // FRAME_SAMPLES
     overhang = (len(_WINDOW) - FRAME_SAMPLES) // 2
-    blocks = []
+    # numpy transforms several rows at once only if it need not pad them.
+    blocks, padded = [], np.zeros((_BLOCK_FRAMES, _FFT_SIZE), np.float32)
     for first in range(0, frame_count, _BLOCK_FRAMES):
         start = first * FRAME_SAMPLES - overhang
         end = min(first + _BLOCK_FRAMES, frame_count) * FRAME_SAMPLES + overhang
         block = np.pad(samples[max(start, 0) : end], (max(-start, 0), max(end - len(samples), 0)), "edge")
         frames = np.lib.stride_tricks.sliding_window_view(block, len(_WINDOW))[::FRAME_SAMPLES]
-        spectrum = np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW, _FFT_SIZE)
+        padded[: len(frames), : len(_WINDOW)] = (frames - frames.mean(axis=1, keepdims=True)) * _WINDOW
+        spectrum = np.fft.rfft(padded[: len(frames)])
         power = spectrum.real**2 + spectrum.imag**2
         bands = np.add.reduceat(power, np.rint(BAND_EDGES_HZ / _BIN_HZ).astype(int), axis=1)[:, :-1]
         blocks.append((bands, *_pitch(power)))
@@ -59,13 +72,9 @@ def measure_contours(samples: Samples) -> Contours:
 
 def _pitch(power: NDArray[Any]) -> tuple[Floats, Floats]:
     """Boersma's (1993) method: the highest peak of the autocorrelation, divided by the window's own."""
-    bins = _FFT_SIZE // 4 + 1
-    passband = np.interp(np.arange(bins) * _BIN_HZ, [50, 200, 1200, 2000], [0, 1, 1, 0]).astype(np.float32)
-    shortest, longest = (_LAG_RATE // hertz for hertz in reversed(PITCH_RANGE_HZ))
-    lags = np.arange(shortest - 1, longest + 2)
-    of_window = np.fft.irfft(np.abs(np.fft.rfft(_WINDOW, _FFT_SIZE))[:bins] ** 2)
-    raw = np.fft.irfft(power[:, :bins] * passband)
-    correlation = raw[:, lags] / (raw[:, :1] + 1e-20) / (of_window[lags] / of_window[0])
+    passband, lags, of_window = _lag_weights()
+    raw = np.fft.irfft(power[:, : len(passband)] * passband)
+    correlation = raw[:, lags] / (raw[:, :1] + 1e-20) / of_window
     before, at, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
     # Every multiple of the period is a peak too, so the shorter lag gets a bonus.
     merit = np.where((at > before) & (at >= after), np.minimum(at, 1) - 0.06 * np.log2(lags[1:-1]), -9)
@@ -73,3 +82,14 @@ def _pitch(power: NDArray[Any]) -> tuple[Floats, Floats]:
     curvature = np.minimum(before[best] - 2 * at[best] + after[best], -1e-9)
     shift = np.clip(0.5 * (before[best] - after[best]) / curvature, -0.5, 0.5)
     return np.where(merit[best] > -9, at[best].clip(0, 1), 0), _LAG_RATE / (lags[1:-1][best[1]] + shift)
+
+
+@cache
+def _lag_weights() -> tuple[Floats, NDArray[np.intp], NDArray[Any]]:
+    """The band that pitch is sought in, the lags, and the window's own correlation at each."""
+    bins = _FFT_SIZE // 4 + 1
+    passband = np.interp(np.arange(bins) * _BIN_HZ, [50, 200, 1200, 2000], [0, 1, 1, 0]).astype(np.float32)
+    shortest, longest = (_LAG_RATE // hertz for hertz in reversed(PITCH_RANGE_HZ))
+    lags = np.arange(shortest - 1, longest + 2)
+    of_window = np.fft.irfft(np.abs(np.fft.rfft(_WINDOW, _FFT_SIZE))[:bins] ** 2)
+    return passband, lags, of_window[lags] / of_window[0]

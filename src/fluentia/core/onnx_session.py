@@ -33,7 +33,8 @@ class Session:
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
         self._outputs = [output.name for output in self._session.get_outputs()]
 
-    def run(self, inputs: Mapping[str, NDArray[Any]]) -> Tensors:
-        """Inputs that the graph does not have are passed over."""
+    def run(self, inputs: Mapping[str, NDArray[Any]], *, passing_over: str | None = None) -> Tensors:
+        """Inputs that the graph does not have are passed over, and so are outputs whose names start so."""
         wanted = {name: inputs[name] for name in self._inputs}
-        return dict(zip(self._outputs, self._session.run(self._outputs, wanted), strict=True))
+        names = [name for name in self._outputs if not (passing_over and name.startswith(passing_over))]
+        return dict(zip(names, self._session.run(names, wanted), strict=True))

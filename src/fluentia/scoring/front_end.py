@@ -1,7 +1,9 @@
 """Running a model's extractors on a recording. Scoring and training both go through here."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -81,7 +83,9 @@ class FrontEnd:
         phone_folder: StrPath | None = None,
     ) -> None:
         listed, language = settings.listed(), language or settings.language
-        self._segments_at_once = backend.segments_at_once
+        if any(one.gives == "frames" and one.version == 1 for one in listed):
+            backend = backend.unsigned()
+        self._segments_at_once, self._segments_together = backend.segments_at_once, backend.segments_together
         self._extractors = RESOURCES | {one.gives: one for one in listed}
         self._extractors["head_summary"] = self._extractors[settings.summary]
         self._summaries = [one.gives for one in listed if one.is_summary]
@@ -253,19 +257,46 @@ class FrontEnd:
 
     def _run_segments(self, recording: dict[str, Any], names: list[str]) -> None:
         """Add a list to `recording` for each of these results, with an item for each segment."""
-
-        def run(segment: Segment) -> list[dict[str, Any]]:
-            results = recording | {"segment": segment}
-            try:
-                return [{name: self._result(name, results) for name in names}]
-            except Resegment as retry:
-                parts = retry.parts
-            del results
-            return [kept for part in parts for kept in run(part)]
-
-        done = map_on_cores(run, recording["segments"], threads=self._segments_at_once)
-        segments = [kept for parts in done for kept in parts]
+        planned = recording["segments"]
+        count = math.ceil(len(planned) / self._segments_together)
+        groups = [
+            planned[len(planned) * at // count : len(planned) * (at + 1) // count] for at in range(count)
+        ]
+        at_once = math.ceil(self._segments_at_once / self._segments_together)
+        done = map_on_cores(partial(self._run_group, recording, names), groups, threads=at_once)
+        segments = [kept for group in done for parts in group for kept in parts]
         recording |= {name: [kept[name] for kept in segments] for name in names}
+
+    def _run_group(
+        self, recording: dict[str, Any], names: list[str], segments: Sequence[Segment]
+    ) -> list[list[dict[str, Any]]]:
+        """For each segment, its results, or those of the parts that it was cut into."""
+        outcomes = self._attempt(recording, names, segments)
+        retried = [part for one in outcomes if not isinstance(one, dict) for part in one]
+        again = iter(self._run_group(recording, names, retried) if retried else ())
+        return [
+            [one] if isinstance(one, dict) else [kept for _ in one for kept in next(again)]
+            for one in outcomes
+        ]
+
+    def _attempt(
+        self, recording: dict[str, Any], names: list[str], segments: Sequence[Segment]
+    ) -> list[dict[str, Any] | Sequence[Segment]]:
+        def finish(results: dict[str, Any]) -> dict[str, Any] | Sequence[Segment]:
+            try:
+                return {name: self._result(name, results) for name in names}
+            except Resegment as retry:
+                return retry.parts
+            finally:
+                results.clear()  # the frames are large
+
+        each, threads = [recording | {"segment": segment} for segment in segments], self._segments_at_once
+        if any("decoding" in needs for needs in self._needs.values()):
+            encoded = map_on_cores(partial(self._result, "frames"), each, threads=threads)
+            decodings = recording["recogniser"].decode_together([frames.encoding for frames in encoded])
+            for results, decoding in zip(each, decodings, strict=True):
+                results["decoding"] = decoding
+        return list(map_on_cores(finish, each, threads=threads))
 
 
 def _excerpt(samples: Samples, task: Task) -> Samples:

@@ -55,11 +55,13 @@ def share_of_new(mismatches: Iterable[NDArray[Any]], *, copy_cost: float, skip_c
     Starting a copy has a cost too, so that common words are not enough.
     """
     best, count = 0.0, 0
-    copying: Any = np.inf  # the cheapest account that ends by copying, from each distance back
+    copying: Any = None  # the cheapest account that ends by copying, from each distance back
     for mismatch in mismatches:
-        skips = skip_cost * np.arange(len(mismatch))
-        copying = np.minimum(copying, np.full(len(mismatch), best + copy_cost))
-        held = np.r_[copying[1:], copying[-1]] + skip_cost
-        copying = np.minimum(np.minimum.accumulate(copying - skips) + skips + mismatch, held + mismatch)
+        if copying is None:
+            copying, held = np.full(len(mismatch), np.inf), np.empty(len(mismatch))
+            skips = skip_cost * np.arange(len(mismatch))
+        copying = np.minimum(copying, best + copy_cost)
+        held[:-1], held[-1] = copying[1:], copying[-1]
+        copying = np.minimum(np.minimum.accumulate(copying - skips) + skips, held + skip_cost) + mismatch
         best, count = min(best + 1, float(copying.min())), count + 1
     return best / count if count else 1.0

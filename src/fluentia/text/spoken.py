@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import groupby
 
 from fluentia.text.numerals import NumberStyle, expand_numerals
@@ -11,6 +12,8 @@ _PLAIN_APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'"))  # noqa: R
 _PLAIN_MARKS = str.maketrans(
     {"\N{EN DASH}": "-", "\N{HYPHEN}": "-", "\N{FRACTION SLASH}": "/", "\N{ARABIC PERCENT SIGN}": "%"}
 )
+
+_LONGEST_KEPT = 40  # characters of a token whose reading is remembered
 
 _SYMBOLS = {
     "en": {"%": "percent", "&": "and", "+": "plus", "=": "equals", "@": "at", "°": "degrees",
@@ -35,7 +38,12 @@ def spoken_words(written: str, language: str = "en") -> list[str]:
     "$43,000" gives forty, three, thousand, dollars; "whole-number" gives two words; "..." gives none. An
     apostrophe inside a word stays. Any string is accepted.
     """
-    return _say(_normalise(written), language, NumberStyle.USUAL)
+    return list((_usual_way if len(written) <= _LONGEST_KEPT else _usual_way.__wrapped__)(written, language))
+
+
+@lru_cache(maxsize=2**14)
+def _usual_way(written: str, language: str) -> tuple[str, ...]:
+    return tuple(_say(_normalise(written), language, NumberStyle.USUAL))
 
 
 def ways_to_say(written: str, language: str = "en") -> list[list[str]]:

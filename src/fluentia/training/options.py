@@ -33,7 +33,7 @@ DEFAULT_EXTRACTORS = {
     "activity": 2,
     "nuclei": 1,
     "segments": 1,
-    "frames": 1,
+    "frames": 2,
     "summary": 1,
     "words": 2,
     "timeline": 2,

@@ -6,17 +6,17 @@ from fluentia.audio import FRAME_SAMPLES, Floats, Samples
 from fluentia.core.model_folder import FolderKind
 from fluentia.core.onnx_session import Session
 
-_GRAPH_FILE = "silero_vad_16k_sequence.onnx"
-_SILERO = FolderKind("a speech detector", "pip install", "detector.json", (_GRAPH_FILE,))
+DEFAULT_MODEL, GRAPH_FILE = "silero-vad-6", "silero_vad_16k_sequence.onnx"
+FOLDER = FolderKind("a speech detector", "pip install", "detector.json", (GRAPH_FILE,))
 _HOP, _CONTEXT, _STATE = 512, 64, (1, 1, 128)  # Silero's own
-_HOPS_AT_ONCE = 1024
+_HOPS_AT_ONCE = 256
 
 
 class SileroVad:
     def __init__(self) -> None:
-        folder = _SILERO.find(None, default="silero-vad-6")
-        with _SILERO.reading(folder):
-            self._session = Session(folder / _GRAPH_FILE, threads=1)
+        folder = FOLDER.find(None, default=DEFAULT_MODEL)
+        with FOLDER.reading(folder):
+            self._session = Session(folder / GRAPH_FILE, threads=1)
 
     def probabilities(self, samples: Samples, gain: float) -> Floats:
         """Of speech, for each 10 ms frame. Silero's own hops are laid so that one starts at the peak."""

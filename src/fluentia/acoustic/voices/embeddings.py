@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fluentia.audio import FRAME_S, FRAME_SAMPLES, SAMPLE_RATE, Floats, Mask, Samples
-from fluentia.audio.contours import measure_contours
+from fluentia.audio.contours import frame_powers, measure_contours
 from fluentia.audio.masks import drop_short, spans
 from fluentia.core.onnx_session import Session
 
@@ -89,8 +89,7 @@ class SpeakerEncoder:
 
 def power_spectra(samples: Samples, window: int, hop: int) -> Floats:
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (window - hop) // 2), window)[::hop]
-    spectra = np.fft.rfft(frames * np.hanning(window + 1)[:-1].astype(np.float32))
-    return np.asarray(spectra.real**2 + spectra.imag**2, np.float32)
+    return frame_powers(frames)
 
 
 def tdnn_filters(warp: float = 1) -> Floats:

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from fluentia.acoustic.whisper.checkpoint import converted_folder
+from fluentia.acoustic.whisper.checkpoint import Form, converted_folder
 from fluentia.acoustic.whisper.decoder import Decoder, Decodes
 from fluentia.acoustic.whisper.encoder import Encoder, Encodes
 from fluentia.core.devices import check_device_name
@@ -13,26 +13,34 @@ from fluentia.errors import UsageError
 class Backend(Protocol):
     name: str
     concurrency: int  # calls at once that keep it busy
-    segments_at_once: int  # of one recording
+    segments_at_once: int  # of one recording, each on a thread
+    segments_together: int  # the most that are decoded as one batch
 
     def encoder(self, asr: str) -> Encodes: ...
 
     def decoder(self, asr: str, language: str) -> Decodes: ...
 
+    def unsigned(self) -> "Backend":
+        """With Whisper's weights rounded as version 1 of `frames` has them."""
+
 
 class OnnxBackend:
     name = "onnx"
+    segments_together = 10  # a minute's. Not by the cores, since the batch sways the rounding
 
-    def __init__(self, threads: int | None = None) -> None:
-        self._threads = threads
+    def __init__(self, threads: int | None = None, form: Form = "onnx") -> None:
+        self._threads, self._form = threads, form
         self.concurrency = usable_cores()
         self.segments_at_once = threads or usable_cores()
 
     def encoder(self, asr: str) -> Encodes:
-        return Encoder(converted_folder(asr), threads=self._threads)
+        return Encoder(converted_folder(asr, self._form), threads=self._threads)
 
     def decoder(self, asr: str, language: str) -> Decodes:
-        return Decoder(converted_folder(asr), language, threads=self._threads)
+        return Decoder(converted_folder(asr, self._form), language, threads=self._threads)
+
+    def unsigned(self) -> Backend:
+        return OnnxBackend(self._threads, "onnx-unsigned")
 
 
 def pick_backend(name: str, device: str, threads: int | None) -> Backend:

@@ -6,6 +6,7 @@ import logging
 import os
 import shutil
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -16,13 +17,17 @@ from fluentia.errors import ModelError
 
 logger = logging.getLogger(__name__)
 
-Form = Literal["onnx", "torch"]
+Form = Literal["onnx", "onnx-unsigned", "torch"]
 
-_VERSION = 4  # raise it when a converted form changes, so that old conversions are not used
+_VERSION = 5  # raise it when a converted form changes, so that old conversions are not used
 _WEIGHTS, _CHECKSUMS, _VERIFIED = "model.safetensors", "checksums.json", "verified.txt"
 _FILES = ("config.json", "generation_config.json", "tokenizer.json", _WEIGHTS)
+_GRAPHS = ("lower_encoder", "upper_encoder", "decoder")
 _CONVERTED = {
-    "onnx": ("lower_encoder.onnx", "upper_encoder.onnx", "decoder.onnx", "silence.safetensors"),
+    "onnx": (
+        *(f"{graph}.{kind}" for graph in _GRAPHS for kind in ("onnx", "weights")),
+        "silence.safetensors",
+    ),
     "torch": ("encoder.safetensors", "decoder.safetensors"),
 }
 # The hub's commit, and the SHA-256 of the weights there.
@@ -67,7 +72,7 @@ def converted_folder(name: str, form: Form = "onnx") -> Path:
         clear_abandoned_drafts(folder.parent)
     else:
         _fetch_and_convert(name, folder, form)
-    files = ("config.json", "tokenizer.json", *_CONVERTED[form])
+    files = ("config.json", "tokenizer.json", *_CONVERTED[form.partition("-")[0]])
     if missing := [file for file in (*files, _CHECKSUMS) if not (folder / file).is_file()]:
         raise ModelError(f"{folder} lacks {', '.join(missing)}. Delete that folder, and run this again")
     _verify(folder, files)
@@ -140,7 +145,12 @@ def _convert(source: Path, target: Path, form: Form) -> None:
 
     from fluentia.acoustic.whisper import conversion
 
-    write = conversion.write_graphs if form == "onnx" else conversion.write_half_precision
+    quantise = conversion.signed_levels if form == "onnx" else conversion.unsigned_levels
+    write = (
+        conversion.write_half_precision
+        if form == "torch"
+        else partial(conversion.write_graphs, quantise=quantise)
+    )
     try:
         config = read_config(source) | json.loads((source / "generation_config.json").read_bytes())
         json.loads((source / "tokenizer.json").read_bytes())

@@ -4,14 +4,16 @@ The graphs are written directly, not exported, so that scoring needs neither tor
 encoder takes any length and exposes every layer, and the decoder returns its attention as it decodes.
 """
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
+from onnx.external_data_helper import set_external_data
 from safetensors.numpy import save
 
 from fluentia.acoustic.whisper.decoder import alignment_heads
@@ -19,11 +21,39 @@ from fluentia.acoustic.whisper.encoder import encode_silence, lower_depth
 
 Weights = Mapping[str, NDArray[Any]]
 _CONTRIB = "com.microsoft"
+_LEAST_MAPPED, _PAGE = 1 << 16, 1 << 12  # bytes
+
+
+class Quantised(NamedTuple):
+    levels: NDArray[np.integer]
+    step: NDArray[np.float32]  # of each row
+    zero: NDArray[np.integer]
+
+
+Quantise = Callable[[NDArray[np.float32]], Quantised]
+
+
+def signed_levels(matrix: NDArray[np.float32]) -> Quantised:
+    """The kind that processors multiply fastest.
+
+    AVX2 adds the products of each two neighbours in 16 bits. So their sum must fit the levels too, or it
+    would saturate there and not on other processors.
+    """
+    pairs = np.add.reduceat(matrix, np.arange(0, matrix.shape[1], 2), axis=1)
+    step = np.maximum(np.maximum(np.abs(matrix).max(axis=1), np.abs(pairs).max(axis=1)), 1e-12) / 127
+    return Quantised(np.rint(matrix / step[:, None]).astype(np.int8), step, np.zeros(len(matrix), np.int8))
+
+
+def unsigned_levels(matrix: NDArray[np.float32]) -> Quantised:
+    """Slower, and they round the weights as the first models' scores depend on."""
+    step = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
+    levels = (np.rint(matrix / step[:, None]) + 128).astype(np.uint8)
+    return Quantised(levels, step, np.full(len(matrix), 128, np.uint8))
 
 
 class _Builder:
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
+    def __init__(self, weights: Weights, quantise: Quantise) -> None:
+        self._weights, self._quantise = weights, quantise
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -61,10 +91,8 @@ class _Builder:
         return self.product(x, matrix, bias)
 
     def product(self, x: str, matrix: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
-        # Unsigned weights: with signed ones, AVX2 saturates, and results would differ between processors.
-        step = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
-        levels = (np.rint(matrix.T / step) + 128).astype(np.uint8)
-        parts = (levels, step, np.full(len(matrix), 128, np.uint8), bias)
+        levels, step, zero = self._quantise(matrix)
+        parts = (levels.T, step, zero, bias)
         return self.op("DynamicQuantizeMatMul", x, *map(self.constant, parts), domain=_CONTRIB)
 
     def feed_forward(self, x: str, layer: str) -> str:
@@ -79,8 +107,8 @@ class _Builder:
         mixed = self.op("Transpose", self.op("MatMul", attention, values), perm=[0, 2, 1, 3])
         return self.linear(self.op("Reshape", mixed, self.constant([0, 0, -1])), f"{name}.out_proj")
 
-    def cross_attention(self, query: str, audio: tuple[str, str], name: str, heads: int) -> tuple[str, str]:
-        """Cross-attention's output, and its weights (1, tokens, heads, positions).
+    def cross_attention(self, query: str, audio: str, mask: str, name: str, heads: int) -> tuple[str, str]:
+        """Cross-attention's output, and its weights (segments, tokens, heads, positions).
 
         The few queries are moved into the audio's space, and only their mixtures back. Projecting every
         position into keys and values would cost as much as decoding five tokens.
@@ -89,8 +117,12 @@ class _Builder:
         of_head = self.constant(np.eye(heads, dtype=np.float32).repeat(len(keys) // heads, axis=1))
         by_head = self.op("Mul", self.op("Unsqueeze", query, self.constant([2])), of_head)
         moved = self.product(by_head, keys.T, np.zeros(len(keys), np.float32))
-        attention = self.op("Softmax", self.op("MatMul", moved, audio[1]))
-        values = self.linear(self.op("MatMul", attention, audio[0]), f"{name}.v_proj")
+        # The audio comes first, since the second matrix of a product is copied each time.
+        scores = self.op(
+            "Transpose", self.op("FusedMatMul", audio, moved, transB=1, domain=_CONTRIB), perm=[0, 1, 3, 2]
+        )
+        attention = self.op("Softmax", self.op("Add", scores, mask))
+        values = self.linear(self.op("MatMul", attention, audio), f"{name}.v_proj")
         mixed = self.op("ReduceSum", self.op("Mul", values, of_head), self.constant([2]), keepdims=0)
         return self.linear(mixed, f"{name}.out_proj"), attention
 
@@ -100,9 +132,8 @@ class _Builder:
         return helper.make_model(graph, ir_version=10, opset_imports=opsets)
 
 
-def lower_encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProto:
+def lower_encoder_graph(graph: _Builder, config: Mapping[str, Any]) -> onnx.ModelProto:
     """`mel` (1, bins, frames) → `layer_1` ... up to `lower_depth`."""
-    graph = _Builder(weights)
     x = graph.input("mel", 3)
     for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
         kernel, bias = (graph.constant(graph.weight(f"{name}.{part}")) for part in ("weight", "bias"))
@@ -115,9 +146,8 @@ def lower_encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.Mod
     return graph.model()
 
 
-def upper_encoder_graph(weights: Weights, config: Mapping[str, Any]) -> onnx.ModelProto:
+def upper_encoder_graph(graph: _Builder, config: Mapping[str, Any]) -> onnx.ModelProto:
     """The `lower` graph's last layer → the other layers, and `encoded`, the last one normalised."""
-    graph = _Builder(weights)
     indexes = range(lower_depth(config["encoder_layers"]), config["encoder_layers"])
     x = _encoder_layers(graph, graph.input("lower", 3), indexes, config)
     graph.output("encoded", graph.norm(x, "encoder.layer_norm"))
@@ -142,11 +172,8 @@ def _encoder_layers(graph: _Builder, x: str, indexes: range, config: Mapping[str
     return x
 
 
-def decoder_graph(
-    weights: Weights, config: Mapping[str, Any], alignment_heads: Sequence[Sequence[int]]
-) -> onnx.ModelProto:
+def decoder_graph(graph: _Builder, config: Mapping[str, Any]) -> onnx.ModelProto:
     """The `audio`, new `tokens` and the caches → `logits`, alignment heads' `attention`, longer caches."""
-    graph = _Builder(weights)
     heads = config["decoder_attention_heads"]
     query_gain = (config["d_model"] // heads) ** -0.5
     embedded = [
@@ -159,7 +186,7 @@ def decoder_graph(
     ]
     x = graph.op("Add", *(graph.op("Cast", part, to=onnx.TensorProto.FLOAT) for part in embedded))
     causal_mask = graph.input("mask", 2)
-    audio = graph.input("audio", 2), graph.input("audio_transposed", 2)
+    audio, audio_mask = graph.input("audio", 4), graph.input("audio_mask", 4)  # as (segments, 1, ...)
     caches, alignment = {}, []
     for index in range(config["decoder_layers"]):
         layer = f"decoder.layers.{index}"
@@ -177,9 +204,9 @@ def decoder_graph(
         name = f"{layer}.encoder_attn"
         normed = graph.norm(x, f"{name}_layer_norm")
         attended, attention = graph.cross_attention(
-            graph.linear(normed, f"{name}.q_proj", gain=query_gain), audio, name, heads
+            graph.linear(normed, f"{name}.q_proj", gain=query_gain), audio, audio_mask, name, heads
         )
-        if chosen := [head for at, head in alignment_heads if at == index]:
+        if chosen := [head for at, head in alignment_heads(config) if at == index]:
             alignment.append(graph.op("Gather", attention, graph.constant(chosen), axis=2))
         x = graph.feed_forward(graph.op("Add", x, attended), layer)
     graph.output("logits", graph.linear(graph.norm(x, "decoder.layer_norm"), "decoder.embed_tokens"))
@@ -189,10 +216,14 @@ def decoder_graph(
     return graph.model()
 
 
-def write_graphs(weights: Weights, config: Mapping[str, Any], folder: Path) -> None:
-    onnx.save(lower_encoder_graph(weights, config), folder / "lower_encoder.onnx")
-    onnx.save(upper_encoder_graph(weights, config), folder / "upper_encoder.onnx")
-    onnx.save(decoder_graph(weights, config, alignment_heads(config)), folder / "decoder.onnx")
+def write_graphs(weights: Weights, config: Mapping[str, Any], folder: Path, quantise: Quantise) -> None:
+    parts = {
+        "lower_encoder": lower_encoder_graph,
+        "upper_encoder": upper_encoder_graph,
+        "decoder": decoder_graph,
+    }
+    for name, build in parts.items():
+        _save(build(_Builder(weights, quantise), config), folder / f"{name}.onnx")
     _write(encode_silence(folder, config), folder / "silence.safetensors")
 
 
@@ -203,6 +234,17 @@ def write_half_precision(weights: Weights, config: Mapping[str, Any], folder: Pa
         if f"model.{side}.layers.{config[f'{side}_layers'] - 1}.fc2.weight" not in names:
             raise KeyError(f"the {side}'s last layer")
         _write({name: weights[name].astype(np.float16) for name in names}, folder / f"{side}.safetensors")
+
+
+def _save(graph: onnx.ModelProto, file: Path) -> None:
+    """Weights in a file of their own are mapped as they are needed, and not read and copied at each start."""
+    with file.with_suffix(".weights").open("wb") as stored:
+        for tensor in graph.graph.initializer:
+            if len(tensor.raw_data) >= _LEAST_MAPPED:
+                offset = stored.seek(-stored.tell() % _PAGE, os.SEEK_CUR)
+                set_external_data(tensor, Path(stored.name).name, offset, stored.write(tensor.raw_data))
+                tensor.ClearField("raw_data")
+    file.write_bytes(graph.SerializeToString())
 
 
 def _write(tensors: Weights, file: Path) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -18,6 +18,7 @@ from fluentia.text.languages import LANGUAGES, filler_words
 _CAPTION_MARKS = ("(", "[", "*", "♪", "♪♪", "♫", "¶", "¶¶")
 _TOKENS_PER_S = {"en": 8, "other": 25}  # more than anyone speaks; some scripts take several tokens a letter
 _MOST_TOKENS = 440  # the decoder has 448 positions
+_HIDDEN = -1e9  # added to a score of attention
 
 
 class Vocabulary:
@@ -99,63 +100,113 @@ class Decodes(Protocol):
     def decode(self, encoding: Encoding, budget: int) -> Decoding:
         """At most `budget` tokens. With none, it still says whether this is speech."""
 
+    def decode_together(self, encodings: Sequence[Encoding], budgets: Sequence[int]) -> list[Decoding]:
+        """Quicker than one by one. They sway each other's rounding, so give only one recording's segments."""
+
+
+class _Choice(NamedTuple):
+    token: int
+    log_probability: float
+    filler_probability: float
+    attention: Floats
+
 
 class Decoder:
     def __init__(self, folder: Path, language: str, *, threads: int | None = None) -> None:
         self._config = read_config(folder)
         self.vocabulary = Vocabulary(folder, self._config, language)
+        self._bans = np.where(self.vocabulary.banned, -np.inf, 0).astype(np.float32)
         self._session = Session(folder / "decoder.onnx", threads=threads)
 
     def decode(self, encoding: Encoding, budget: int) -> Decoding:
-        state, vocabulary = self._start(encoding), self.vocabulary
-        logits, attention = self._step(vocabulary.prefix, state)
-        no_speech = np.exp(_log_softmax(logits[0])[vocabulary.no_speech])
-        caption = np.exp(_log_softmax(logits[-1])[vocabulary.wordless]).sum()
-        non_speech = float(no_speech + (1 - no_speech) * caption)
-        languages = vocabulary.languages(logits[0])
-        tokens: list[int] = []
-        log_probabilities, filler_probabilities, rows = [], [], []
-        while True:
-            allowed = _log_softmax(np.where(vocabulary.banned, -np.inf, logits[-1]))
-            token = int(allowed.argmax())
-            log_probabilities.append(allowed[token])
-            filler_probabilities.append(np.exp(allowed[vocabulary.fillers]).sum())
-            rows.append(attention[-1, :, : encoding.steps])
-            if token == vocabulary.end or len(tokens) >= budget:
-                break
-            tokens.append(token)
-            logits, attention = self._step([token], state)
-        return Decoding(
-            tokens,
-            np.array(log_probabilities),
-            np.stack(rows, axis=1),
-            np.array(filler_probabilities),
-            non_speech,
-            finished=token == vocabulary.end,
-            languages=languages,
-        )
+        return self.decode_together([encoding], [budget])[0]
 
-    def _start(self, encoding: Encoding) -> Tensors:
+    def decode_together(self, encodings: Sequence[Encoding], budgets: Sequence[int]) -> list[Decoding]:
+        """A step's time goes on reading the weights, which serves all the segments at once."""
+        state, vocabulary = self._start(encodings), self.vocabulary
+        logits, attention = self._step([vocabulary.prefix] * len(encodings), state)
+        openings = [(self._non_speech(own), vocabulary.languages(own[0])) for own in logits]
+        choices: list[list[_Choice]] = [[] for _ in encodings]
+        going = list(range(len(encodings)))
+        while True:
+            for row, at in enumerate(going):
+                choices[at].append(
+                    self._choose(logits[row, -1], attention[row, -1, :, : encodings[at].steps])
+                )
+            stays = [
+                choices[at][-1].token != vocabulary.end and len(choices[at]) <= budgets[at] for at in going
+            ]
+            if not any(stays):
+                break
+            if not all(stays):
+                going, state = _without_finished(going, state, stays)
+            logits, attention = self._step([[choices[at][-1].token] for at in going], state)
+        return [
+            Decoding(
+                [choice.token for choice in own[:-1]],
+                np.array([choice.log_probability for choice in own], np.float32),
+                np.stack([choice.attention for choice in own], axis=1),
+                np.array([choice.filler_probability for choice in own], np.float32),
+                non_speech,
+                finished=own[-1].token == vocabulary.end,
+                languages=languages,
+            )
+            for own, (non_speech, languages) in zip(choices, openings, strict=True)
+        ]
+
+    def _non_speech(self, prefix_logits: Floats) -> float:
+        no_speech = np.exp(_log_softmax(prefix_logits[0])[self.vocabulary.no_speech])
+        caption = np.exp(_log_softmax(prefix_logits[-1])[self.vocabulary.wordless]).sum()
+        return float(no_speech + (1 - no_speech) * caption)
+
+    def _choose(self, logits: Floats, attention: Floats) -> _Choice:
+        allowed = logits + self._bans
+        token = int(allowed.argmax())
+        allowed -= allowed[token]
+        odds = np.exp(allowed, out=allowed)
+        total = odds.sum()
+        return _Choice(token, -np.log(total), odds[self.vocabulary.fillers].sum() / total, attention.copy())
+
+    def _start(self, encodings: Sequence[Encoding]) -> Tensors:
         heads, width = self._config["decoder_attention_heads"], self._config["d_model"]
-        window = encoding.window()
-        state = {"audio": window, "audio_transposed": np.ascontiguousarray(window.T)}
+        windows, count = [encoding.window() for encoding in encodings], len(encodings)
+        positions = max(map(len, windows))
+        state = {
+            "audio": np.zeros((count, 1, positions, width), np.float32),
+            "audio_mask": np.zeros((count, 1, 1, positions), np.float32),
+        }
+        for row, window in enumerate(windows):
+            state["audio"][row, 0, : len(window)] = window
+            state["audio_mask"][row, ..., len(window) :] = _HIDDEN
         for layer in range(self._config["decoder_layers"]):
-            state[f"text_k{layer}"] = np.zeros((1, heads, width // heads, 0), np.float32)
-            state[f"text_v{layer}"] = np.zeros((1, heads, 0, width // heads), np.float32)
+            state[f"text_k{layer}"] = np.zeros((count, heads, width // heads, 0), np.float32)
+            state[f"text_v{layer}"] = np.zeros((count, heads, 0, width // heads), np.float32)
         return state
 
-    def _step(self, tokens: Sequence[int], state: Tensors) -> tuple[Floats, Floats]:
-        """Feed tokens, and grow the caches in `state`."""
-        past = state["text_v0"].shape[2]
+    def _step(self, tokens: Sequence[Sequence[int]], state: Tensors) -> tuple[Floats, Floats]:
+        """Feed each segment its tokens, and grow the caches in `state`."""
+        past, count = state["text_v0"].shape[2], len(tokens[0])
         inputs = {
-            "tokens": np.array([tokens], np.int64),
-            "positions": past + np.arange(len(tokens), dtype=np.int64)[None],
-            "mask": np.triu(np.full((len(tokens), past + len(tokens)), -1e9, np.float32), past + 1),
+            "tokens": np.array(tokens, np.int64),
+            "positions": past + np.arange(count, dtype=np.int64)[None],
+            "mask": np.triu(np.full((count, past + count), _HIDDEN, np.float32), past + 1),
         }
         outputs = self._session.run(inputs | state)
-        logits, attention = outputs.pop("logits")[0], outputs.pop("attention")[0]
+        logits, attention = outputs.pop("logits"), outputs.pop("attention")
         state.update({name.removeprefix("next_"): cache for name, cache in outputs.items()})
         return logits, attention
+
+
+def _without_finished(going: list[int], state: Tensors, stays: list[bool]) -> tuple[list[int], Tensors]:
+    """The last rows take the finished ones' places, so that the others' audio is not copied."""
+    going, count = going.copy(), sum(stays)
+    free = [row for row in range(count) if not stays[row]]
+    late = [row for row in range(count, len(stays)) if stays[row]]
+    for target, source in zip(free, late, strict=True):
+        going[target] = going[source]
+        for values in state.values():
+            values[target] = values[source]
+    return going[:count], {name: values[:count] for name, values in state.items()}
 
 
 def _log_softmax(logits: Floats) -> Floats:

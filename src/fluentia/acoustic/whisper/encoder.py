@@ -8,7 +8,7 @@ frames (the tail) stands in for it in every attention layer.
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,6 +16,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from fluentia.audio import FRAME_S, FRAME_SAMPLES, SAMPLE_RATE, Floats, Samples
+from fluentia.audio.contours import frame_powers
 from fluentia.audio.masks import to_frames
 from fluentia.core.onnx_session import Session, Tensors
 
@@ -25,6 +26,7 @@ PADDING_S = 0.8
 TAIL_STRIDE = 8
 COARSE_TAIL = slice(None, None, -8)  # of the tail, for a pass whose output no decoder reads
 _COARSE_STEPS = 3
+_OWN = "own_"  # starts the names of the keys and values that the graphs give out, to make the tail
 
 WINDOW_SAMPLES = 400
 # Whisper floors its input 80 dB under the loudest cell. Speech reaches it here at one level, so the floor
@@ -64,20 +66,33 @@ class Encoder:
         mel, steps = window_mel(samples, self.config, full_window)
         positions = mel.shape[1] // FRAMES_PER_STEP
         tail = {name: kept[:, positions // TAIL_STRIDE :] for name, kept in self._silence.items()}
-        lower = self._lower.run(tail | {"mel": mel[None]})
-        upper = cache(lambda: self._upper.run(tail | {"lower": lower[self._last_lower]}))
+        outputs = self._lower.run(tail | {"mel": mel[None]}, passing_over=_OWN)
+        lower, names = outputs[self._last_lower], list(map(self._output_name, layers))
+
+        def upper() -> Tensors:
+            return self._upper.run(tail | {"lower": lower}, passing_over=_OWN)
+
+        if not outputs.keys() >= set(names):
+            outputs |= upper()
         chosen = np.empty((steps, len(layers), self.config["d_model"]), np.float32)
-        for index, name in enumerate(map(self._output_name, layers)):
-            chosen[:, index] = (lower if name in lower else upper())[name][0, :steps]
-        return Encoding(chosen, lambda: np.concatenate([upper()["encoded"][0], tail["encoded"][0]]), steps)
+        for index, name in enumerate(names):
+            chosen[:, index] = outputs[name][0, :steps]
+        if (encoded := outputs.get("encoded")) is not None:
+            return Encoding(chosen, partial(_with_tail, encoded, tail), steps)
+        return Encoding(chosen, cache(lambda: _with_tail(upper()["encoded"], tail)), steps)
 
     def encode_coarsely(self, lower: Floats, layers: Sequence[int]) -> Floats:
         coarse = coarsen(lower)[None]
-        outputs = self._upper.run(self._coarse_tail | {"lower": coarse}) | {self._last_lower: coarse}
+        outputs = self._upper.run(self._coarse_tail | {"lower": coarse}, passing_over=_OWN)
+        outputs[self._last_lower] = coarse
         return np.stack([outputs[self._output_name(layer)][0] for layer in layers], axis=1)
 
     def _output_name(self, layer: int) -> str:
         return "encoded" if layer == self.config["encoder_layers"] else f"layer_{layer}"
+
+
+def _with_tail(encoded: Floats, tail: Tensors) -> Floats:
+    return np.concatenate([encoded[0], tail["encoded"][0]])
 
 
 def coarsen(steps: Floats) -> Floats:
@@ -108,7 +123,7 @@ def encode_silence(folder: Path, config: Mapping[str, Any]) -> Tensors:
     outputs = lower.run(no_tail | {"mel": mel})
     outputs |= upper.run(no_tail | {"lower": outputs[f"layer_{lower_depth(config['encoder_layers'])}"]})
     return {
-        name.replace("own_", "tail_"): np.ascontiguousarray(values[:, ::-TAIL_STRIDE][:, ::-1])
+        name.replace(_OWN, "tail_"): np.ascontiguousarray(values[:, ::-TAIL_STRIDE][:, ::-1])
         for name, values in outputs.items()
         if not name.startswith("layer_")
     }
@@ -122,9 +137,8 @@ def log_mel(samples: Samples, bins: int) -> Floats:
     """Shape (bins, frames)."""
     padded = np.pad(samples, WINDOW_SAMPLES // 2)
     windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW_SAMPLES)[::FRAME_SAMPLES][:-1]
-    spectrum = np.fft.rfft(windows * np.hanning(WINDOW_SAMPLES + 1)[:-1].astype(np.float32))
     # Not BLAS: its last bit depends on its thread count, and in int8 that can change a transcript.
-    mel = np.einsum("mf,tf->mt", _filters(bins), spectrum.real**2 + spectrum.imag**2)
+    mel = np.einsum("mf,tf->mt", _filters(bins), frame_powers(windows))
     return np.asarray((np.log10(np.maximum(mel, 10**_FLOOR_LOG10)) + 4) / 4, np.float32)
 
 

@@ -1,7 +1,7 @@
 """Words and fillers, placed on the speech of one segment."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -68,6 +68,10 @@ class Recogniser:
         most = self._decoder.vocabulary.budget(encoding.steps)
         return self._decoder.decode(encoding, most if budget is None else budget)
 
+    def decode_together(self, encodings: Sequence[Encoding]) -> list[Decoding]:
+        budgets = [self._decoder.vocabulary.budget(encoding.steps) for encoding in encodings]
+        return self._decoder.decode_together(encodings, budgets)
+
     def text_of(self, decoding: Decoding) -> str:
         return str(self._decoder.vocabulary.tokenizer.decode(decoding.tokens))
 
@@ -85,10 +89,9 @@ class Recogniser:
         return 1.0 if is_laughter(self.text_of(decoding)) else decoding.non_speech
 
     def transcribe(
-        self, encoding: Encoding, speech: Mask, held: Mask, *, whole_numbers: bool = False
+        self, decoding: Decoding, speech: Mask, held: Mask, *, whole_numbers: bool = False
     ) -> Transcription:
         """`speech` and `held` (vowels) mark the frames that were encoded."""
-        decoding = self.decode(encoding)
         if decoding.non_speech > NON_SPEECH_LIMIT:
             return Transcription([], [], 0, decoding.non_speech, looped=False, has_words=False)
         if not decoding.finished:

@@ -30,7 +30,7 @@ from fluentia.acoustic.whisper.encoder import (
 from fluentia.acoustic.whisper.torch_layers import TorchWhisper
 from fluentia.audio import Floats, Samples
 from fluentia.core.devices import DeviceMemoryError, guarding_memory, pick_device
-from fluentia.core.threads import Batcher, Item, Result
+from fluentia.core.threads import Batcher, Item, Result, map_on_cores
 from fluentia.errors import ModelError
 
 _BATCH_SIZES = {"cuda": 64, "cpu": 8}
@@ -160,6 +160,10 @@ class TorchDecoder:
     def decode(self, encoding: Encoding, budget: int) -> Decoding:
         return self._batched((encoding, budget))
 
+    def decode_together(self, encodings: Sequence[Encoding], budgets: Sequence[int]) -> list[Decoding]:
+        requests = list(zip(encodings, budgets, strict=True))
+        return list(map_on_cores(self._batched, requests, threads=len(requests)))
+
     def _decode_batch(self, requests: list[tuple[Encoding, int]]) -> list[Decoding]:
         encodings, budgets = zip(*requests, strict=True)
         vocabulary, on = self.vocabulary, self._device.device
@@ -208,10 +212,13 @@ class TorchBackend:
     def __init__(self, device: str) -> None:
         self.name = f"torch on {device}"
         self._device = TorchDevice(device)
-        self.concurrency = self.segments_at_once = self._device.batch_size
+        self.concurrency = self.segments_at_once = self.segments_together = self._device.batch_size
 
     def encoder(self, asr: str) -> Encodes:
         return TorchEncoder(converted_folder(asr, "torch"), self._device)
 
     def decoder(self, asr: str, language: str) -> Decodes:
         return TorchDecoder(converted_folder(asr, "torch"), language, self._device)
+
+    def unsigned(self) -> "TorchBackend":
+        return self  # it rounds no weights

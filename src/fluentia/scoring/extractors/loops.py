@@ -6,12 +6,13 @@ import numpy as np
 
 from fluentia.audio import Floats
 from fluentia.scoring.extractors.definition import extractor
-from fluentia.scoring.extractors.whisper import Frames
+from fluentia.scoring.extractors.whisper import Frames, standardised
 from fluentia.text.repetitions import share_of_new
 
 _STEPS_A_SOUND = 4  # 80 ms
 _FEWEST_SOUNDS, _MOST_SOUNDS = 35, 2000
 _NEAREST, _REACH = 6, 300  # sounds back. A nearer one may be the same syllable
+_BLOCK = 64  # sounds that are compared in one product
 _UNLIKE, _ALIKE = 0.15, 0.35  # cosines
 _COPY_COST, _SKIP_COST = 5, 0.3  # in sounds; skipping is cheap, since the pace differs each time
 
@@ -19,9 +20,8 @@ _COPY_COST, _SKIP_COST = 5, 0.3  # in sounds; skipping is cheap, since the pace 
 @extractor("sounds", 1, scope="segment")
 def shorten_frames(frames: Frames) -> Floats:
     """The model's first layer over the speech, small enough to keep."""
-    steps = frames.spoken[:, :1].reshape(-1, frames.layers.shape[-1])
-    standard = (steps - steps.mean(axis=1, keepdims=True)) / steps.std(axis=1, keepdims=True)
-    whole = standard[: len(steps) // _STEPS_A_SOUND * _STEPS_A_SOUND]
+    steps = standardised(frames.spoken[:, :1]).reshape(-1, frames.layers.shape[-1])
+    whole = steps[: len(steps) // _STEPS_A_SOUND * _STEPS_A_SOUND]
     return np.asarray(whole.reshape(-1, _STEPS_A_SOUND, steps.shape[1]).mean(axis=1), np.float16)
 
 
@@ -36,7 +36,9 @@ def measure_novelty(sounds: list[Floats]) -> float | None:
     earlier = np.pad(track, [(_REACH + _NEAREST, 0), (0, 0)])
 
     def mismatches() -> Iterator[Floats]:
-        for at, sound in enumerate(track):
-            yield ((_ALIKE - earlier[at : at + _REACH] @ sound) / (_ALIKE - _UNLIKE)).clip(0, 1)
+        for start in range(0, len(track), _BLOCK):
+            cosines = track[start : start + _BLOCK] @ earlier[start : start + _BLOCK + _REACH].T
+            costs = ((_ALIKE - cosines) / (_ALIKE - _UNLIKE)).clip(0, 1)
+            yield from (row[at : at + _REACH] for at, row in enumerate(costs))
 
     return share_of_new(mismatches(), copy_cost=_COPY_COST, skip_cost=_SKIP_COST)

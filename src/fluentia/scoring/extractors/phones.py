@@ -8,6 +8,7 @@ from fluentia.acoustic.phones.alignment import Aligner, Expected
 from fluentia.acoustic.phones.goodness import CUES, place
 from fluentia.acoustic.phones.head import ASR, LAYERS, PhoneHead, Posteriorgram
 from fluentia.acoustic.phones.model import load_phone_model
+from fluentia.acoustic.whisper.decoder import Decoding
 from fluentia.acoustic.whisper.encoder import FRAMES_PER_STEP, STEP_S
 from fluentia.acoustic.whisper.recogniser import Recogniser, TimedWord, Transcription
 from fluentia.audio import FRAME_S, FRAME_SAMPLES, Mask
@@ -50,6 +51,7 @@ def hear_phones(
 def transcribe_verbatim(
     segment: Segment,
     frames: Frames,
+    decoding: Decoding,
     activity: Activity,
     nuclei: Mask,
     encoders: Encoders,
@@ -62,9 +64,9 @@ def transcribe_verbatim(
         first, end = (step * FRAMES_PER_STEP * FRAME_SAMPLES for step in (steps.start, steps.stop))
         encoding = encoders.for_words.encode(as_segment(frames.samples[first:end]))
         everywhere = np.ones(encoding.steps * FRAMES_PER_STEP, bool)
-        return recogniser.transcribe(encoding, everywhere, ~everywhere).words
+        return recogniser.transcribe(recogniser.decode(encoding), everywhere, ~everywhere).words
 
-    transcription = transcribe_all(segment, frames, activity, nuclei, encoders, recogniser)
+    transcription = transcribe_all(segment, frames, decoding, activity, nuclei, encoders, recogniser)
     return transcription if phones is None else verbatim(transcription, phones, frames.speech, listen)
 
 

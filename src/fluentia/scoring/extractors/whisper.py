@@ -1,8 +1,6 @@
 """Extractors that use Whisper: its encoder's frames, their summary, and the words."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from fluentia.acoustic.activity.segments import Segment, halve
 from fluentia.acoustic.activity.vowels import held_vowels
 from fluentia.acoustic.phones import head
 from fluentia.acoustic.whisper.backends import Backend
+from fluentia.acoustic.whisper.decoder import Decoding
 from fluentia.acoustic.whisper.encoder import FRAMES_PER_STEP, Encodes, Encoding, lower_depth
 from fluentia.acoustic.whisper.recogniser import Recogniser, Transcription
 from fluentia.audio import Floats, Mask, Samples
@@ -66,6 +65,8 @@ def recogniser(backend: Backend, settings: FrontEndSettings, language: str) -> R
     return Recogniser(backend.decoder(recogniser_for(language, settings.asr), language))
 
 
+# Version 2 of these two runs on signed weights, which `FrontEnd` asks of the back end.
+@extractor("frames", 2, scope="segment")
 @extractor("frames", 1, scope="segment")
 def encode(segment: Segment, activity: Activity, encoders: Encoders, settings: FrontEndSettings) -> Frames:
     # A features-only model names no layers, but its phones come from some.
@@ -74,6 +75,7 @@ def encode(segment: Segment, activity: Activity, encoders: Encoders, settings: F
     )
 
 
+@extractor("lower_frames", 2, scope="segment", gives="frames")
 @extractor("lower_frames", 1, scope="segment", gives="frames")
 def encode_lower_layers(
     segment: Segment, activity: Activity, encoders: Encoders, settings: FrontEndSettings
@@ -97,26 +99,29 @@ def summarise_coarsely(frames: Frames, encoders: Encoders, settings: FrontEndSet
 def transcribe(
     segment: Segment,
     frames: Frames,
+    decoding: Decoding,
     activity: Activity,
     nuclei: Mask,
     encoders: Encoders,
     recogniser: Recogniser,
 ) -> Transcription:
-    return _transcribe(segment, frames, activity, nuclei, encoders, recogniser.transcribe)
+    return _transcribe(segment, frames, decoding, activity, nuclei, encoders, recogniser)
 
 
 @extractor("words", 2, scope="segment")
 def transcribe_all(
     segment: Segment,
     frames: Frames,
+    decoding: Decoding,
     activity: Activity,
     nuclei: Mask,
     encoders: Encoders,
     recogniser: Recogniser,
 ) -> Transcription:
     """Also tries again where Whisper passed over some speech, and gives a number all of its spoken words."""
-    decode = partial(recogniser.transcribe, whole_numbers=True)
-    transcription = _transcribe(segment, frames, activity, nuclei, encoders, decode)
+    transcription = _transcribe(
+        segment, frames, decoding, activity, nuclei, encoders, recogniser, whole_numbers=True
+    )
     if transcription.skipped_s > _LONGEST_SKIP_S:
         _retry_in_halves(segment, activity, transcription)
     # The detector took it for speech. Whisper takes a phrase for music if it holds that phrase twice.
@@ -147,20 +152,23 @@ def check_for_words(
 def _transcribe(
     segment: Segment,
     frames: Frames,
+    decoding: Decoding,
     activity: Activity,
     nuclei: Mask,
     encoders: Encoders,
-    decode: Callable[[Encoding, Mask, Mask], Transcription],
+    recogniser: Recogniser,
+    *,
+    whole_numbers: bool = False,
 ) -> Transcription:
     held = held_vowels(segment.pick(activity.contours.bands), frames.speech)
-    transcription = decode(frames.encoding, frames.speech, held)
+    transcription = recogniser.transcribe(decoding, frames.speech, held, whole_numbers=whole_numbers)
     # Whisper can skip a clause or go round in circles, and takes a repeated phrase for music.
     expected = int(np.count_nonzero(segment.pick(nuclei)))
     if transcription.looped or not 0.55 * expected <= transcription.syllables <= 1.8 * expected:
         _retry_in_halves(segment, activity, transcription)
     if transcription.looped:
-        whole_window = encoders.for_words.encode(frames.samples, full_window=True)
-        return decode(whole_window, frames.speech, held)
+        whole_window = recogniser.decode(encoders.for_words.encode(frames.samples, full_window=True))
+        return recogniser.transcribe(whole_window, frames.speech, held, whole_numbers=whole_numbers)
     return transcription
 
 
@@ -175,9 +183,14 @@ def _encode(segment: Segment, activity: Activity, encoders: Encoders, layers: tu
     return Frames(samples, speech, encoding, own.layers)
 
 
+def standardised(layers: Floats) -> Floats:
+    """Each step of each layer, because a few are huge."""
+    return np.asarray((layers - layers.mean(axis=-1, keepdims=True)) / layers.std(axis=-1, keepdims=True))
+
+
 def pooled(layers: Floats) -> Floats:
-    """Each layer's mean and spread over the speech. Steps are standardised first, because a few are huge."""
-    standard = (layers - layers.mean(axis=-1, keepdims=True)) / layers.std(axis=-1, keepdims=True)
+    """Each layer's mean and spread over the speech."""
+    standard = standardised(layers)
     return np.concatenate([standard.mean(axis=0).ravel(), standard.std(axis=0).ravel()])
 
 
