@@ -29,7 +29,7 @@ STAGES = {
     "voices": VoiceFinder.find,
     "encoder": Encoder.encode,
     "coarse pass": Encoder.encode_coarsely,
-    "decoder": Decoder.decode,
+    "decoder": Decoder.decode_together,
     "word times": place_words,
     "phones": PhoneHead.posteriorgram,
     "checking the words": verbatim,

@@ -1,13 +1,14 @@
 """Band powers, periodicity and pitch, every 10 ms."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fluentia.audio import FRAME_SAMPLES, SAMPLE_RATE, Floats, Samples
+from fluentia.core.memo import NO_MEMO, Memo
 
 BAND_EDGES_HZ = np.array([110, 250, 400, 560, 740, 950, 1200, 1500, 1850, 2300, 2800, 3400, 4200, 5400, 7000])
 PITCH_RANGE_HZ = (65, 550)
@@ -52,22 +53,27 @@ def frame_powers(frames: Floats) -> Floats:
     return powers
 
 
-def measure_contours(samples: Samples) -> Contours:
+def measure_contours(samples: Samples, memo: Memo = NO_MEMO) -> Contours:
     frame_count = len(samples) // FRAME_SAMPLES
     overhang = (len(_WINDOW) - FRAME_SAMPLES) // 2
-    # numpy transforms several rows at once only if it need not pad them.
-    blocks, padded = [], np.zeros((_BLOCK_FRAMES, _FFT_SIZE), np.float32)
+    blocks = []
     for first in range(0, frame_count, _BLOCK_FRAMES):
         start = first * FRAME_SAMPLES - overhang
         end = min(first + _BLOCK_FRAMES, frame_count) * FRAME_SAMPLES + overhang
         block = np.pad(samples[max(start, 0) : end], (max(-start, 0), max(end - len(samples), 0)), "edge")
-        frames = np.lib.stride_tricks.sliding_window_view(block, len(_WINDOW))[::FRAME_SAMPLES]
-        padded[: len(frames), : len(_WINDOW)] = (frames - frames.mean(axis=1, keepdims=True)) * _WINDOW
-        spectrum = np.fft.rfft(padded[: len(frames)])
-        power = spectrum.real**2 + spectrum.imag**2
-        bands = np.add.reduceat(power, np.rint(BAND_EDGES_HZ / _BIN_HZ).astype(int), axis=1)[:, :-1]
-        blocks.append((bands, *_pitch(power)))
+        blocks.append(memo.recall("contours", block, partial(_measure_block, block)))
     return Contours(*(np.concatenate(parts).astype(np.float32) for parts in zip(*blocks, strict=True)))
+
+
+def _measure_block(block: Samples) -> tuple[Floats, Floats, Floats]:
+    frames = np.lib.stride_tricks.sliding_window_view(block, len(_WINDOW))[::FRAME_SAMPLES]
+    # numpy transforms several rows at once only if it need not pad them.
+    padded = np.zeros((len(frames), _FFT_SIZE), np.float32)
+    padded[:, : len(_WINDOW)] = (frames - frames.mean(axis=1, keepdims=True)) * _WINDOW
+    spectrum = np.fft.rfft(padded)
+    power = spectrum.real**2 + spectrum.imag**2
+    bands = np.add.reduceat(power, np.rint(BAND_EDGES_HZ / _BIN_HZ).astype(int), axis=1)[:, :-1]
+    return bands, *_pitch(power)
 
 
 def _pitch(power: NDArray[Any]) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from fluentia.acoustic.whisper.backends import Backend
 from fluentia.acoustic.whisper.recogniser import Recogniser
 from fluentia.audio import FRAME_S, SAMPLE_RATE, Floats, Samples
 from fluentia.core.files import StrPath
+from fluentia.core.memo import NO_MEMO, Memo
 from fluentia.core.threads import map_on_cores
 from fluentia.errors import AudioError
 from fluentia.features.timeline import Span, Timeline
@@ -30,6 +32,7 @@ from fluentia.scoring.extractors.language import LanguageCheck
 from fluentia.scoring.extractors.timeline import recording_clock
 from fluentia.scoring.heads import SpeechDomain, segment_weights
 from fluentia.scoring.recognisers import other_recogniser
+from fluentia.scoring.settled import Parts, resume, settle
 from fluentia.scoring.voices import Voice, candidates, list_voices, marked, too_few
 from fluentia.text.languages import recogniser_for
 from fluentia.text.repetitions import LOOP_NOVELTY
@@ -118,13 +121,18 @@ class FrontEnd:
             }
 
     def analyse(
-        self, samples: Samples, task: Task, *, every_voice: bool = False
+        self, samples: Samples, task: Task, *, every_voice: bool = False, memo: Memo = NO_MEMO
     ) -> list[Analysis] | NoSpeech:
         """An analysis of the voice that the task asks for, or else of the one that speaks most.
 
         With `every_voice`, those of the others follow, so that a prompt can choose among them later.
+        `memo` has what an earlier pass made of the start of the same samples, with the same task.
         """
-        recording: dict[str, Any] = self._given | {"samples": _excerpt(samples, task), "task": task}
+        recording: dict[str, Any] = self._given | {
+            "samples": _excerpt(samples, task),
+            "task": task,
+            "memo": memo,
+        }
         try:
             if task.turns:
                 return [self._analyse_turns(recording)]
@@ -257,20 +265,28 @@ class FrontEnd:
 
     def _run_segments(self, recording: dict[str, Any], names: list[str]) -> None:
         """Add a list to `recording` for each of these results, with an item for each segment."""
-        planned = recording["segments"]
-        count = math.ceil(len(planned) / self._segments_together)
-        groups = [
-            planned[len(planned) * at // count : len(planned) * (at + 1) // count] for at in range(count)
-        ]
-        at_once = math.ceil(self._segments_at_once / self._segments_together)
-        done = map_on_cores(partial(self._run_group, recording, names), groups, threads=at_once)
-        segments = [kept for group in done for parts in group for kept in parts]
-        recording |= {name: [kept[name] for kept in segments] for name in names}
+        memo, activity = recording["memo"], recording["activity"]
+        key = ("segments", activity.first_sample, recording["voice"], *names)
+        earlier = memo.get(key) or []
+        recording["activity"], planned, done = resume(activity, recording["segments"], earlier)
+        new = [index for index in range(len(planned)) if index not in done]
+        count = math.ceil(len(new) / self._segments_together)
+        groups = [new[len(new) * at // count : len(new) * (at + 1) // count] for at in range(count)]
+
+        def run(group: list[int]) -> list[Parts]:
+            return self._run_group(recording, names, [planned[index] for index in group])
+
+        by_group = map_on_cores(
+            run, groups, threads=math.ceil(self._segments_at_once / self._segments_together)
+        )
+        done |= zip(new, chain.from_iterable(by_group), strict=True)
+        # Those that this plan does without are kept too, since a longer recording often goes back to them.
+        memo.put(key, earlier + settle(recording["activity"], [(planned[at], done[at]) for at in new]))
+        recording |= {name: [kept[name] for at in sorted(done) for kept in done[at]] for name in names}
 
     def _run_group(
         self, recording: dict[str, Any], names: list[str], segments: Sequence[Segment]
-    ) -> list[list[dict[str, Any]]]:
-        """For each segment, its results, or those of the parts that it was cut into."""
+    ) -> list[Parts]:
         outcomes = self._attempt(recording, names, segments)
         retried = [part for one in outcomes if not isinstance(one, dict) for part in one]
         again = iter(self._run_group(recording, names, retried) if retried else ())

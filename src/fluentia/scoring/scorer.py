@@ -10,6 +10,7 @@ from typing import Any
 from fluentia.acoustic.whisper.backends import pick_backend
 from fluentia.audio.decode import Audio, AudioSource, load_audio
 from fluentia.core.files import StrPath
+from fluentia.core.memo import NO_MEMO, Memo
 from fluentia.errors import AnnotationError, AudioError, UsageError
 from fluentia.scoring.annotations import (
     Annotations,
@@ -112,6 +113,7 @@ class Scorer:
         min_speech: float | None = None,
         min_pause: float | None = None,
         annotations: Annotations | None = None,
+        _memo: Memo = NO_MEMO,  # a stream's, of the start of the same audio
     ) -> Assessment:
         """Score a path, bytes, a binary file object, or an array with its `sample_rate`.
 
@@ -129,7 +131,7 @@ class Scorer:
         task, file = self._task(language, text, selection), _name_of(audio)
         grid = self._textgrid(self.annotations if annotations is None else annotations, file)
         decoded = load_audio(audio, sample_rate=sample_rate, channel=selection.channel)
-        heard = self._listen(file, decoded, task, selection, every_voice=text is not None)
+        heard = self._listen(file, decoded, task, selection, every_voice=text is not None, memo=_memo)
         assessment = self.assess(heard, text=text)
         if grid is None or not (corrections := read_corrections(grid, assessment)):
             return assessment
@@ -258,9 +260,18 @@ class Scorer:
         return next(filter(None, (find_textgrid(annotations, name, file or "") for name in names)), None)
 
     def _listen(
-        self, file: str | None, decoded: Audio, task: Task, selection: Selection, *, every_voice: bool
+        self,
+        file: str | None,
+        decoded: Audio,
+        task: Task,
+        selection: Selection,
+        *,
+        every_voice: bool,
+        memo: Memo = NO_MEMO,
     ) -> AnalysedRecording:
-        analyses = self._front_end(task.language).analyse(decoded.samples, task, every_voice=every_voice)
+        analyses = self._front_end(task.language).analyse(
+            decoded.samples, task, every_voice=every_voice, memo=memo
+        )
         # Clipping is known for the whole recording only, so a part gets its share.
         scored_s = min(task.to_s or math.inf, decoded.duration_s) - (task.from_s or 0)
         clipped_s = decoded.clipped_s and decoded.clipped_s * (scored_s / decoded.duration_s)

@@ -1,10 +1,12 @@
 import pytest
 from media_files import sound_file, voice
-from recordings import RATE, TEXTS
+from recordings import RATE, TEXTS, speech
 from servers import threaded_server, wait_for
 from websockets.exceptions import ConnectionClosed
 
 from fluentia import Scorer
+from fluentia.apps.service.service import Service
+from fluentia.scoring.front_end import FrontEnd
 
 START, END = {"sample_rate": RATE}, {"type": "end"}
 SECOND = bytes(2 * RATE)
@@ -149,3 +151,21 @@ def test_a_busy_service_merges_updates_and_loses_no_audio(serve, held):
             durations.append(talk.next()["duration_s"])
     assert durations[0] == 1
     assert len(durations) < 4
+
+
+def test_an_idle_service_hears_a_long_stream_before_it_ends(serve, monkeypatch):
+    rehearsed, heard = [], []
+    rehearse, attempt = Service.rehearse, FrontEnd._attempt
+    monkeypatch.setattr(Service, "rehearse", lambda *given: rehearsed.append(rehearse(*given)))
+    monkeypatch.setattr(FrontEnd, "_attempt", lambda *given: heard.append(given) or attempt(*given))
+    said = as_pcm(speech("passage")).tobytes() + SECOND
+    with serve().talk(
+        START | {"text": TEXTS["passage.opus"]}, said[: len(said) // len(SECOND) * len(SECOND)]
+    ) as talk:
+        wait_for(lambda: rehearsed)
+        talk.socket.ping().wait()  # the service has taken the rehearsal's end in
+        heard.clear()
+        talk.send(END)
+        result = talk.outcome()["result"]
+    assert result["reading"]["completeness"] > 0.95
+    assert not heard

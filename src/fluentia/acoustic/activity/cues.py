@@ -10,6 +10,7 @@ from fluentia.acoustic.activity.silero import SileroVad
 from fluentia.audio import Floats, Mask, Samples
 from fluentia.audio.contours import BAND_EDGES_HZ, decibels, measure_contours
 from fluentia.audio.masks import bridge, drop_short, spans, to_frames, windows
+from fluentia.core.memo import NO_MEMO, Memo
 
 CUE_COUNT = 3 * (len(BAND_EDGES_HZ) - 1) + 12
 LARGEST_CUE = 4
@@ -67,9 +68,9 @@ class Cues:
         return np.pad(cues.T, ((0, 0), (inside.start - start, end - inside.stop)))
 
 
-def measure_cues(samples: Samples, vad: SileroVad) -> Cues | None:
+def measure_cues(samples: Samples, vad: SileroVad, memo: Memo = NO_MEMO) -> Cues | None:
     """None if nothing is like a voice."""
-    contours = measure_contours(samples)
+    contours = measure_contours(samples, memo)
     loud_power = 10 ** (float(loud_db(np.median(windows(contours.bands.sum(axis=1), 3), axis=-1))) / 10)
     silero = vad.probabilities(samples, (_BAND_POWER_OF_LOUD_SPEECH / loud_power) ** 0.5)
     if (levels := measure_levels(contours, speaking=silero > 0.5)) is None:

@@ -19,6 +19,7 @@ from fluentia.acoustic.activity.silero import SileroVad, peak_index
 from fluentia.audio import FRAME_S, FRAME_SAMPLES, Floats, Mask, Samples
 from fluentia.audio.contours import decibels
 from fluentia.audio.masks import bridge, drop_short, spans, to_frames, widen, windows
+from fluentia.core.memo import NO_MEMO, Memo
 
 # The probability that a sound, given with a little silence on each side, holds no word or filler.
 Judge = Callable[[Samples], float]
@@ -38,11 +39,11 @@ class SpeechDetector:
     def __init__(self) -> None:
         self._vad, self._classifier = SileroVad(), FrameClassifier()
 
-    def detect(self, samples: Samples, judge: Judge | None = None) -> Activity | None:
+    def detect(self, samples: Samples, judge: Judge | None = None, memo: Memo = NO_MEMO) -> Activity | None:
         """None if nothing is speech."""
         start = grid_start(samples)
         samples = samples[start:]
-        if len(samples) < 10 * FRAME_SAMPLES or (cues := measure_cues(samples, self._vad)) is None:
+        if len(samples) < 10 * FRAME_SAMPLES or (cues := measure_cues(samples, self._vad, memo)) is None:
             return None
         log_odds = windows(self._classifier.log_odds(cues), 2).mean(axis=-1)
         likely = drop_short(log_odds > 0, under=to_frames(_SHORTEST_SPEECH_S))

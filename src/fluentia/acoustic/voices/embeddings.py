@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fluentia.audio import FRAME_S, FRAME_SAMPLES, SAMPLE_RATE, Floats, Mask, Samples
 from fluentia.audio.contours import frame_powers, measure_contours
 from fluentia.audio.masks import drop_short, spans
+from fluentia.core.memo import NO_MEMO, Memo
 from fluentia.core.onnx_session import Session
 
 TDNN_FILE, LSTM_FILE = "tdnn.onnx", "lstm.onnx"
@@ -52,18 +53,28 @@ class SpeakerEncoder:
         self._lstm = Session(folder / LSTM_FILE, threads=threads)
         self._tdnn_bands, self._lstm_bands = tdnn_filters(), _lstm_filters()
 
-    def encode(self, samples: Samples, speech: Mask) -> Pieces:
+    def encode(self, samples: Samples, speech: Mask, memo: Memo = NO_MEMO) -> Pieces:
         frames = samples[: len(speech) * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
         bounds = _cut(frames, speech)
         lengths = bounds[:, 1] - bounds[:, 0]
         blocks = []
         for block in np.array_split(np.arange(len(bounds)), len(bounds) // _BLOCK_PIECES + 1):
-            joined = np.concatenate([frames[start:end] for start, end in bounds[block]]).ravel()
-            joined /= max(float(joined.std(dtype=np.float64)), 1e-20)
-            steps = (_count_voiced, self._run_tdnn, self._run_lstm)
-            blocks.append([step(joined, lengths[block]) for step in steps])
+            blocks.append(self._encode_block([frames[start:end] for start, end in bounds[block]], memo))
         voiced, tdnn, lstm = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
         return Pieces(lengths, voiced, np.append(True, bounds[1:, 0] > bounds[:-1, 1]), tdnn, lstm)
+
+    def _encode_block(self, pieces: list[Floats], memo: Memo) -> tuple[Counts, Floats, Floats]:
+        """The TDNN hears a piece among its neighbours. The rest hear it alone, so a memo can stand in."""
+        whole = _joined(pieces)
+        keys = [memo.key("piece", piece) for piece in pieces]
+        alone = [memo.get(key) for key in keys]
+        if new := [at for at, known in enumerate(alone) if known is None]:
+            joined = whole if len(new) == len(pieces) else _joined([pieces[at] for at in new])
+            for at, *found in zip(new, _count_voiced(*joined), self._run_lstm(*joined), strict=True):
+                alone[at] = found
+                memo.put(keys[at], found)
+        voiced, lstm = map(np.array, zip(*alone, strict=True))
+        return voiced, self._run_tdnn(*whole), lstm
 
     def _run_tdnn(self, joined: Samples, lengths: Counts) -> Floats:
         bands = power_spectra(np.pad(joined, (0, FRAME_SAMPLES)), TDNN_WINDOW, TDNN_HOP) @ self._tdnn_bands
@@ -85,6 +96,13 @@ class SpeakerEncoder:
                 shares[: len(piece), column] = 1 / len(piece)
             means.append(np.einsum("tb,tbd->bd", shares, self._lstm.run({"bands": padded})["states"]))
         return np.asarray(np.concatenate(means)[np.argsort(order)])
+
+
+def _joined(pieces: list[Floats]) -> tuple[Samples, Counts]:
+    """Their samples at one level, and each one's frames."""
+    joined = np.concatenate(pieces).ravel()
+    joined /= max(float(joined.std(dtype=np.float64)), 1e-20)
+    return joined, np.array([len(piece) for piece in pieces])
 
 
 def power_spectra(samples: Samples, window: int, hop: int) -> Floats:

@@ -16,6 +16,7 @@ from safetensors.numpy import load_file
 from fluentia.acoustic.voices.embeddings import LSTM_FILE, TDNN_FILE, Pieces, SpeakerEncoder
 from fluentia.audio import FRAME_S, Floats, Mask, Samples
 from fluentia.audio.masks import to_frames
+from fluentia.core.memo import NO_MEMO, Memo
 from fluentia.core.model_folder import FolderKind
 
 DEFAULT_MODEL = "voices-1"
@@ -58,13 +59,13 @@ class VoiceFinder:
         self._lock = threading.Lock()
         self._model: tuple[SpeakerEncoder, dict[str, Floats]] | None = None
 
-    def find(self, samples: Samples, speech: Mask) -> Voices:
+    def find(self, samples: Samples, speech: Mask, memo: Memo = NO_MEMO) -> Voices:
         """`speech` has one value for each frame of `samples`. Nothing outside it is listened to."""
         labels = speech.astype(np.int8)
         if np.count_nonzero(speech) < to_frames(_LEAST_SPEECH_S):
             return Voices(labels, doubtful=False)
         encoder, back_end = self._load()
-        pieces = encoder.encode(samples, speech)
+        pieces = encoder.encode(samples, speech, memo)
         groups, doubtful = Clustering(pieces, back_end).decide()
         first_pieces = np.unique(groups, return_index=True)[1]
         labels[speech] = np.repeat(first_pieces.argsort().argsort()[groups] + 1, pieces.frames)

@@ -9,6 +9,8 @@ from fluentia.core.devices import check_device_name
 from fluentia.core.threads import usable_cores
 from fluentia.errors import UsageError
 
+_SEGMENTS_A_MINUTE = 10
+
 
 class Backend(Protocol):
     name: str
@@ -26,12 +28,13 @@ class Backend(Protocol):
 
 class OnnxBackend:
     name = "onnx"
-    segments_together = 10  # a minute's. Not by the cores, since the batch sways the rounding
 
     def __init__(self, threads: int | None = None, form: Form = "onnx") -> None:
         self._threads, self._form = threads, form
         self.concurrency = usable_cores()
         self.segments_at_once = threads or usable_cores()
+        # A batch sways the rounding. So it does not follow the cores, and the older models have none.
+        self.segments_together = _SEGMENTS_A_MINUTE if form == "onnx" else 1
 
     def encoder(self, asr: str) -> Encodes:
         return Encoder(converted_folder(asr, self._form), threads=self._threads)

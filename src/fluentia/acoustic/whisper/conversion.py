@@ -53,7 +53,7 @@ def unsigned_levels(matrix: NDArray[np.float32]) -> Quantised:
 
 class _Builder:
     def __init__(self, weights: Weights, quantise: Quantise) -> None:
-        self._weights, self._quantise = weights, quantise
+        self._weights, self.quantise = weights, quantise
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -91,9 +91,26 @@ class _Builder:
         return self.product(x, matrix, bias)
 
     def product(self, x: str, matrix: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
-        levels, step, zero = self._quantise(matrix)
+        levels, step, zero = self.quantise(matrix)
         parts = (levels.T, step, zero, bias)
         return self.op("DynamicQuantizeMatMul", x, *map(self.constant, parts), domain=_CONTRIB)
+
+    def convolve(self, x: str, name: str, *, stride: int) -> str:
+        kernel, bias = (self.constant(self.weight(f"{name}.{part}")) for part in ("weight", "bias"))
+        return self.op("Gelu", self.op("Conv", x, kernel, bias, pads=[1, 1], strides=[stride]))
+
+    def halve(self, x: str, name: str) -> str:
+        """`convolve` at a stride of 2 as one product in int8, on (1, frames, width)."""
+        padded = self.op("Pad", x, self.constant([0, 1, 0, 0, 1, 0]))
+        taps = [
+            self.op("Slice", padded, *(self.constant([at]) for at in (tap, tap - 3, 1, 2)))
+            for tap in range(3)
+        ]
+        kernel = self.weight(f"{name}.weight").transpose(0, 2, 1)
+        joined = self.op("Concat", *taps, axis=2)
+        return self.op(
+            "Gelu", self.product(joined, kernel.reshape(len(kernel), -1), self.weight(f"{name}.bias"))
+        )
 
     def feed_forward(self, x: str, layer: str) -> str:
         hidden = self.op("Gelu", self.linear(self.norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
@@ -134,11 +151,11 @@ class _Builder:
 
 def lower_encoder_graph(graph: _Builder, config: Mapping[str, Any]) -> onnx.ModelProto:
     """`mel` (1, bins, frames) → `layer_1` ... up to `lower_depth`."""
-    x = graph.input("mel", 3)
-    for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
-        kernel, bias = (graph.constant(graph.weight(f"{name}.{part}")) for part in ("weight", "bias"))
-        x = graph.op("Gelu", graph.op("Conv", x, kernel, bias, pads=[1, 1], strides=[stride]))
-    x = graph.op("Transpose", x, perm=[0, 2, 1])
+    x = graph.convolve(graph.input("mel", 3), "encoder.conv1", stride=1)
+    if graph.quantise is unsigned_levels:  # the older models know this layer in floats
+        x = graph.op("Transpose", graph.convolve(x, "encoder.conv2", stride=2), perm=[0, 2, 1])
+    else:
+        x = graph.halve(graph.op("Transpose", x, perm=[0, 2, 1]), "encoder.conv2")
     positions = graph.constant(graph.weight("encoder.embed_positions.weight"))
     length = graph.op("Shape", x, start=1, end=2)
     x = graph.op("Add", x, graph.op("Slice", positions, graph.constant([0]), length))

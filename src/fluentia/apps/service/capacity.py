@@ -37,6 +37,12 @@ class Workers:
 
     def __init__(self, count: int) -> None:
         self._pool = ThreadPoolExecutor(count, thread_name_prefix="scorer")
+        self._count, self._taken = count, 0
+
+    @property
+    def idle(self) -> bool:
+        """Most of them have nothing to do."""
+        return self._taken < self._count / 2
 
     async def run(self, work: Callable[[], Result]) -> Result:
         """Cancelling drops work that is still queued, but waits for work that has begun.
@@ -45,12 +51,15 @@ class Workers:
         """
         job = self._pool.submit(work)
         finished = asyncio.wrap_future(job)
+        self._taken += 1
         try:
             return await asyncio.shield(finished)
         except asyncio.CancelledError:
             job.cancel()
             await asyncio.gather(finished, return_exceptions=True)
             raise
+        finally:
+            self._taken -= 1
 
 
 async def unless_left(work: Awaitable[Result], leaving: Awaitable[object]) -> Result:

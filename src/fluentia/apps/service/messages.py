@@ -72,6 +72,10 @@ class PcmBuffer:
         self._read = 0
 
     @property
+    def duration_s(self) -> float:
+        return self._seconds(len(self._content))
+
+    @property
     def unread_s(self) -> float:
         return self._seconds(len(self._content) - self._read)
 
@@ -88,16 +92,18 @@ class PcmBuffer:
         return chunk
 
     def take_wav(self) -> bytes:
-        """Empty the buffer into a file, which is then decoded and scored exactly as an upload is."""
-        content, self._content = self._content, bytearray()
-        self._read = 0
-        del content[len(content) - len(content) % _SAMPLE_BYTES :]
-        if not content:
+        """Empty the buffer into a file, which is then decoded as an upload is."""
+        if len(self._content) < _SAMPLE_BYTES:
             raise AudioError("the stream is empty: it ended before any samples came")
+        file = self.as_wav()
+        self._content, self._read = bytearray(), 0
+        return file
+
+    def as_wav(self) -> bytes:
         file = io.BytesIO()
-        with wave.open(file, "wb") as writer:
+        with wave.open(file, "wb") as writer, memoryview(self._content) as content:
             writer.setparams((1, _SAMPLE_BYTES, self._rate, 0, "NONE", ""))
-            writer.writeframes(content)
+            writer.writeframes(content[: len(content) - len(content) % _SAMPLE_BYTES])
         return file.getvalue()
 
     def _seconds(self, size: int) -> float:

@@ -1,6 +1,7 @@
 """What uploads and streams share: one scorer, its workers, and the limits."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 
@@ -13,7 +14,8 @@ from fluentia.apps.service.selection import score_all
 from fluentia.apps.service.settings import Settings
 from fluentia.audio import SAMPLE_RATE
 from fluentia.audio.decode import load_audio
-from fluentia.errors import UsageError
+from fluentia.core.memo import NO_MEMO, Memo
+from fluentia.errors import AudioError, UsageError
 from fluentia.scoring.assessment import Assessment
 from fluentia.scoring.scorer import Scorer
 from fluentia.scoring.selection import Selection
@@ -62,13 +64,21 @@ class Service:
         text: str | None,
         language: str | None,
         annotations: bytes | None = None,
+        memo: Memo = NO_MEMO,
     ) -> Assessment:
         began = now()
         assessment = await self.workers.run(
-            partial(self._assess, file, selection, text, language, annotations)
+            partial(self._assess, file, selection, text, language, annotations, memo)
         )
         self.metrics.result_seconds.labels(endpoint).observe(now() - began)
         return assessment
+
+    def rehearse(
+        self, file: bytes, selection: Selection, text: str | None, language: str | None, memo: Memo
+    ) -> None:
+        """Score the start of a stream only to fill `memo`."""
+        with suppress(AudioError):  # the part to be scored may be still to come
+            self.scorer.score(file, text=text, language=language, _memo=memo, **asdict(selection))
 
     async def drain(self) -> None:
         """Take nothing new, and return when all that was taken has its answer."""
@@ -83,10 +93,11 @@ class Service:
         text: str | None,
         language: str | None,
         annotations: bytes | None,
+        memo: Memo,
     ) -> Assessment:
         audio = load_audio(file, max_duration_s=self.settings.max_duration_s, channel=selection.channel)
         assessment = self.scorer.score(
-            audio, text=text, language=language, annotations=annotations, **asdict(selection)
+            audio, text=text, language=language, annotations=annotations, _memo=memo, **asdict(selection)
         )
         self.metrics.assessments.labels(assessment.status).inc()
         self.metrics.audio_seconds.inc(audio.duration_s)

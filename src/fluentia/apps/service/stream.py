@@ -20,11 +20,14 @@ from fluentia.apps.service.refusals import ClientLeft, Refusal, as_refusal, drop
 from fluentia.apps.service.running import RunningScore
 from fluentia.apps.service.selection import read_selection
 from fluentia.apps.service.service import Service
+from fluentia.core.memo import KeepingMemo
 from fluentia.errors import UsageError
 from fluentia.scoring.selection import Selection
 
 _UPDATE_S = 1  # of new audio
 _LONGEST_UPDATE_S = 10  # a backlog is worked off in steps, so that other clients get their turn
+_FIRST_REHEARSAL_S = 15  # a shorter answer is soon scored from nothing
+_REHEARSAL_SHARE = 1 / 60  # of the audio is new to each, at least, since each goes over all of it
 _CUT_SHORT = "cut short: the service shut down during the stream, so only the part that arrived was scored"
 _CLOSE_CODES = {
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE: status.WS_1009_MESSAGE_TOO_BIG,
@@ -37,8 +40,9 @@ class Stream:
     def __init__(self, service: Service, socket: WebSocket) -> None:
         self._service, self._socket = service, socket
         self._began = now()
-        self._arrived = asyncio.Event()
+        self._arrived, self._updated = asyncio.Event(), asyncio.Event()
         self._ended = self._updating = False
+        self._memo = KeepingMemo()
 
     async def answer(self) -> None:
         code, close_code = int(HTTPStatus.OK), status.WS_1000_NORMAL_CLOSURE
@@ -70,21 +74,28 @@ class Stream:
         await self._send({"type": "ready"})
         audio = PcmBuffer(start.sample_rate, self._service.settings)
         try:
-            async with asyncio.TaskGroup() as tasks:  # waits for the last update, so none follows the result
+            async with asyncio.TaskGroup() as tasks:
                 reporting = tasks.create_task(self._report_progress(audio, start))
+                rehearsing = tasks.create_task(self._rehearse(audio, start, selection))
                 warnings = await self._listen(audio)
                 self._ended = True
+                rehearsing.cancel()
                 if not self._updating:
                     reporting.cancel()
-                file = audio.take_wav()
                 assessing = self._service.assess(
-                    "stream", file, selection, text=start.text, language=start.language
+                    "stream",
+                    audio.take_wav(),
+                    selection,
+                    text=start.text,
+                    language=start.language,
+                    memo=self._memo.next_pass(),
                 )
                 assessment = await unless_left(assessing, self._leaving())
+                await asyncio.wait([reporting])  # so that no update follows the result
+                result = replace(assessment, warnings=assessment.warnings + warnings)
+                await self._send({"type": "final", "result": result.to_dict()})
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
-        result = replace(assessment, warnings=assessment.warnings + warnings)
-        await self._send({"type": "final", "result": result.to_dict()})
 
     def _selection(self, start: Start) -> Selection:
         """The service's own channel is for files, so a stream passes over it."""
@@ -123,6 +134,20 @@ class Stream:
                 progress = await self._service.workers.run(update)
             await self._send({"type": "progress", **progress})
             self._updating = False
+            self._updated.set()
+
+    async def _rehearse(self, audio: PcmBuffer, start: Start, selection: Selection) -> None:
+        """While the service is idle, score all that has come, so that the result need only hear the rest."""
+        service, due_s = self._service, float(_FIRST_REHEARSAL_S)
+        while True:
+            await self._updated.wait()
+            self._updated.clear()
+            if audio.duration_s >= due_s and audio.unread_s < _UPDATE_S and service.workers.idle:
+                due_s, memo = audio.duration_s * (1 + _REHEARSAL_SHARE), self._memo.next_pass()
+                await service.workers.run(
+                    partial(service.rehearse, audio.as_wav(), selection, start.text, start.language, memo)
+                )
+                self._memo = memo
 
     async def _receive(self) -> str | bytes:
         async with self._service.deadlines.next_data(self._began):

@@ -32,9 +32,8 @@ class Extractor:
     """`run`'s parameters name what it needs: what other extractors give, or what the front end does.
 
     The front end gives `backend`, `settings`, `language`, `domain` and `phone_folder` to all; `samples`,
-    `task` and the `voice` to score for a recording; and for a segment, the `segment` and Whisper's first
-    `decoding` of it.
-    A recording's extractor that names a segment's gets a list.
+    `task`, the `voice` to score and a stream's `memo` for a recording; and for a segment, the `segment` and
+    Whisper's first `decoding` of it. A recording's extractor that names a segment's gets a list.
     """
 
     name: str

@@ -8,6 +8,7 @@ import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,7 @@ from fluentia.acoustic.whisper.encoder import FRAMES_PER_STEP, Encodes
 from fluentia.acoustic.whisper.recogniser import NON_SPEECH_LIMIT, Recogniser, Transcription
 from fluentia.audio import FRAME_S, Floats, Mask, Samples
 from fluentia.core.devices import DeviceMemoryError
+from fluentia.core.memo import Memo
 from fluentia.errors import ModelError
 from fluentia.features.timeline import Span
 from fluentia.scoring.extractors.definition import FrontEndSettings, Task, extractor, resource
@@ -30,6 +32,8 @@ from fluentia.text.languages import IDENTIFIED, NEIGHBOURS
 from fluentia.text.lexicon import pronunciations
 
 logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
 
 _DOUBT = -1.5  # the probe's log odds, past which a segment is examined: 2% of learners' sentences
 _MOST_OF_THE_SPEECH = 0.6
@@ -100,6 +104,7 @@ def check_language(
     recogniser: Recogniser,
     identifier: Identifier,
     task: Task,
+    memo: Memo,
 ) -> LanguageCheck:
     speech_s = np.array([np.count_nonzero(one.pick(activity.speech)) * FRAME_S for one in segment])
 
@@ -119,18 +124,21 @@ def check_language(
     if None in foreign_odds:
         return LanguageCheck()
 
+    def weigh(at: int) -> float:
+        return _evidence(samples_of(at), segment[at].pick(activity.speech), encoders.for_words, recogniser)
+
+    def name(at: int) -> Mapping[str, float]:
+        return identifier.languages(samples_of(at))
+
+    def recalled(work: Callable[[int], Result], at: int) -> Result:
+        return memo.recall(work.__name__, segment[at].frames, lambda: work(at))
+
     def examine(chosen: list[int], needed: float) -> LanguageCheck | None:
         """The verdict on these segments together, if the evidence is enough."""
-        sounds, weights = list(map(samples_of, chosen)), speech_s[chosen]
-        evidence = np.array(
-            [
-                _evidence(samples, segment[at].pick(activity.speech), encoders.for_words, recogniser)
-                for at, samples in zip(chosen, sounds, strict=True)
-            ]
-        )
+        weights, evidence = speech_s[chosen], np.array([recalled(weigh, at) for at in chosen])
         if np.average(evidence + _ODDS_WEIGHT * _MOST_ODDS, weights=weights) <= needed:
             return None  # no language could change that, so the second Whisper is spared
-        heard = list(map(identifier.languages, sounds))
+        heard = [recalled(name, at) for at in chosen]
         evidence += [
             _ODDS_WEIGHT * (min(_odds_against("en", one), _MOST_ODDS) if one else _USUAL_ODDS)
             for one in heard

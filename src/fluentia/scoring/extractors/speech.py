@@ -11,6 +11,7 @@ from fluentia.acoustic.activity.vowels import syllable_nuclei
 from fluentia.acoustic.voices import VoiceFinder, Voices
 from fluentia.acoustic.whisper.recogniser import Recogniser
 from fluentia.audio import Mask, Samples
+from fluentia.core.memo import Memo
 from fluentia.scoring.extractors.definition import NoSpeechError, extractor, resource
 from fluentia.scoring.extractors.whisper import Encoders
 
@@ -32,18 +33,20 @@ def activity_by_energy(samples: Samples) -> Activity:
 
 @extractor("detection", 1)
 def activity_by_detector(
-    samples: Samples, speech_detector: SpeechDetector, encoders: Encoders, recogniser: Recogniser
+    samples: Samples, speech_detector: SpeechDetector, encoders: Encoders, recogniser: Recogniser, memo: Memo
 ) -> Activity:
     def judge(sound: Samples) -> float:
-        return recogniser.non_speech(encoders.for_words.encode(as_segment(sound)))
+        return memo.recall(
+            "non-speech", sound, lambda: recogniser.non_speech(encoders.for_words.encode(as_segment(sound)))
+        )
 
-    found = speech_detector.detect(samples, judge)
+    found = speech_detector.detect(samples, judge, memo)
     return found or _no_speech(samples, "only noise, music, laughter or other sounds, with no words")
 
 
 @extractor("voices", 1)
-def tell_voices_apart(detection: Activity, voice_finder: VoiceFinder) -> Voices:
-    return voice_finder.find(detection.samples, detection.speech)
+def tell_voices_apart(detection: Activity, voice_finder: VoiceFinder, memo: Memo) -> Voices:
+    return voice_finder.find(detection.samples, detection.speech, memo)
 
 
 @extractor("activity", 2)
