@@ -1,7 +1,6 @@
 """One assessment as a self-contained HTML file, drawn by the practice page's own scripts."""
 
 import base64
-import hashlib
 import io
 import json
 import re
@@ -17,7 +16,7 @@ import numpy as np
 
 from fluentia.audio import SAMPLE_RATE, Samples
 from fluentia.core.wording import clock
-from fluentia.reports.page import Html, heading, paragraph, table, warning_box
+from fluentia.reports.page import Html, document, heading, paragraph, table, warning_box
 from fluentia.reports.provenance import provenance
 from fluentia.reports.sounds import sounds_script
 from fluentia.reports.textgrid import turns_of
@@ -65,27 +64,13 @@ def assessment_report(assessment: Mapping[str, Any], samples: Samples | None) ->
             content["audioUrl"] = audio_url(samples)
     data = json.dumps(content, separators=(",", ":")).replace("<", "\\u003c")  # or text could end the script
     script, style = _script_and_style()
-    policy = f"default-src 'none'; media-src data:; script-src {_hashed(script)}; style-src {_hashed(style)}"
-    name = escape(assessment["file"] or "Recording")
+    name = assessment["file"] or "Recording"
     summary = "\n".join(part.markup for part in _summary(assessment))
-    document = f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>{name}: fluency report</title>
-<style>{style}</style>
-</head>
-<body class="fluentia">
-<header><p>Fluency report</p><h1><bdi>{name}</bdi></h1></header>
+    body = f"""<body class="fluentia">
+<header><p>Fluency report</p><h1><bdi>{escape(name)}</bdi></h1></header>
 <main><noscript>{summary}</noscript></main>
-<script type="application/json" id="content">{data}</script>
-<script type="module">{script}</script>
-</body>
-</html>
-"""
-    return document.encode(errors="backslashreplace").decode()  # a file's name need not be valid text
+<script type="application/json" id="content">{data}</script>"""
+    return document(f"{name}: fluency report", Html(body), style, script, data="media-src")
 
 
 def _summary(assessment: Mapping[str, Any]) -> Iterator[Html]:
@@ -175,10 +160,6 @@ def _script_and_style() -> tuple[str, str]:
         sounds_script() + "".join(_IMPORT.sub("", file.read_text(encoding="utf-8")) for file in scripts),
         "".join(file.read_text(encoding="utf-8") for file in styles) + f"@media {_DARK} {{\n{dark}}}\n",
     )
-
-
-def _hashed(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 def waveform_peaks(samples: Samples) -> list[int]:

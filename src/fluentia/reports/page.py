@@ -45,21 +45,38 @@ class Html:
 def page(title: str, parts: Iterable[Html]) -> str:
     parts = list(parts)
     body = "\n".join(part.markup for part in parts)
-    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+    script = ""
     if any(part.sorts for part in parts):
         script = files("fluentia.reports").joinpath("sortable_table.js").read_text(encoding="utf-8")
-        policy += (
-            f"; script-src 'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
-        )
-        body += f'\n<script type="module">{script}</script>'
-    document = (
-        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
-        f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>\n</head>\n"
-        f"<body>\n<h1>{escape(title)}</h1>\n{body}\n</body>\n</html>\n"
-    )
-    return document.encode(errors="backslashreplace").decode()  # a file's name need not be valid text
+    return document(title, Html(f"<body>\n<h1>{escape(title)}</h1>\n{body}"), _STYLE, script, data="img-src")
+
+
+def document(title: str, body: Html, style: str, script: str, *, data: str | None = None) -> str:
+    """A file that can load nothing, and runs only this style and script.
+
+    `body` starts with its opening tag. `data` is the kind of source that may be a `data:` URL.
+    """
+    policy = ["default-src 'none'", *([f"{data} data:"] if data else [])]
+    policy += [f"{kind}-src {_hashed(text)}" for kind, text in (("script", script), ("style", style)) if text]
+    scripts = f'<script type="module">{script}</script>\n' if script else ""
+    markup = f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{"; ".join(policy)}">
+<title>{escape(title)}</title>
+<style>{style}</style>
+</head>
+{body.markup}
+{scripts}</body>
+</html>
+"""
+    return markup.encode(errors="backslashreplace").decode()  # a file's name need not be valid text
+
+
+def _hashed(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 def heading(text: str) -> Html:

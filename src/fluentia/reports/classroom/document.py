@@ -1,10 +1,7 @@
 """The report, put together: as a part of the class page, or as a file that needs nothing else."""
 
-import base64
-import hashlib
 from collections.abc import Sequence
 from functools import cache
-from html import escape
 from importlib.resources import files
 
 from fluentia.core.version import __version__
@@ -15,7 +12,7 @@ from fluentia.reports.classroom.markup import tag
 from fluentia.reports.classroom.overview import attention, misses, speaker_table, spread, tiles
 from fluentia.reports.classroom.speaker import made_by, speaker_part
 from fluentia.reports.classroom.summary import Actions, Summary, summary_of
-from fluentia.reports.page import Html
+from fluentia.reports.page import Html, document
 
 
 def class_report(roster: Roster, *, title: str, warnings: Sequence[str], actions: Actions) -> Html:
@@ -79,23 +76,8 @@ def _explanation(summary: Summary) -> Html:
 
 def class_document(roster: Roster, *, title: str, warnings: Sequence[str], actions: Actions) -> str:
     script, style = _script_and_style()
-    policy = f"default-src 'none'; script-src {_hashed(script)}; style-src {_hashed(style)}"
-    document = f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>{escape(title)}: class report</title>
-<style>{style}</style>
-</head>
-<body>
-<main>{class_report(roster, title=title, warnings=warnings, actions=actions).markup}</main>
-<script type="module">{script}</script>
-</body>
-</html>
-"""
-    return document.encode(errors="backslashreplace").decode()  # a file's name need not be valid text
+    report = class_report(roster, title=title, warnings=warnings, actions=actions)
+    return document(f"{title}: class report", Html(f"<body>\n<main>{report.markup}</main>"), style, script)
 
 
 @cache
@@ -103,7 +85,3 @@ def _script_and_style() -> tuple[str, str]:
     folder = files("fluentia") / "apps/service/static"
     script, style = ((folder / f"class-report.{kind}").read_text(encoding="utf-8") for kind in ("js", "css"))
     return f'{script}enliven(document.querySelector(".class-report"));\n', style
-
-
-def _hashed(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
