@@ -1,9 +1,8 @@
 """From the end of a minute's stream to its result, beside an upload of the same samples to the same service.
 
-    python -m scripts.benchmarks.stream SPEECHOCEAN/test/recordings.csv [--answers 8] [--hurry]
+    python -m scripts.benchmarks.stream SPEECHOCEAN/test/recordings.csv [--answers 8]
 
-Each answer is sent as it would be spoken, and ends at 60 s, wherever the speaker is. With `--hurry`, only its
-last ten seconds are.
+Each answer is sent as it would be spoken, and ends at 60 s, wherever the speaker is.
 """
 
 import argparse
@@ -19,19 +18,13 @@ from scripts.common import show
 from tests.servers import Client, running_server
 
 CHUNKS_A_SECOND = 10
-UNHURRIED_S, REST_S = 10, 4
 
 
-def streamed(client: Client, answer: Path, hurry: bool) -> tuple[float, dict[str, Any]]:
+def streamed(client: Client, answer: Path) -> tuple[float, dict[str, Any]]:
     with wave.open(str(answer)) as file:
         rate = file.getframerate()
-        start = file.readframes(file.getnframes() - UNHURRIED_S * rate if hurry else 0)
         chunks = list(iter(lambda: file.readframes(rate // CHUNKS_A_SECOND), b""))
-    with client.talk({"sample_rate": rate}, start, max_queue=None) as talk:
-        if hurry:
-            while talk.next().get("duration_s", 0) < len(start) / 2 / rate - 1:
-                pass
-            time.sleep(REST_S)
+    with client.talk({"sample_rate": rate}, max_queue=None) as talk:
         began = time.perf_counter()
         for count, chunk in enumerate(chunks, start=1):
             time.sleep(max(began + count / CHUNKS_A_SECOND - time.perf_counter(), 0))
@@ -46,14 +39,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus")
     parser.add_argument("--answers", type=int, default=8)
-    parser.add_argument("--hurry", action="store_true")
     args = parser.parse_args()
     rows, shares = [], []
     with tempfile.TemporaryDirectory() as name, running_server() as server, Client(server.url) as client:
         answers = write_answers(args.corpus, Path(name, "answers"))
         client.score(answers[-1].read_bytes()).raise_for_status()  # loads what only long speech needs
         for answer in answers[:: len(answers) // args.answers][: args.answers]:
-            stream_s, ours = streamed(client, answer, args.hurry)
+            stream_s, ours = streamed(client, answer)
             began = time.perf_counter()
             whole = client.score(answer.read_bytes()).raise_for_status().json()
             upload_s = time.perf_counter() - began

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from recordings import RATE, speech
 
+from fluentia.acoustic.activity.detector import grid_start
 from fluentia.acoustic.whisper.encoder import Encoder
 from fluentia.core.memo import KeepingMemo
 
@@ -30,7 +31,7 @@ def test_only_the_new_speech_is_encoded_and_the_result_is_the_whole_recordings(s
     expected, whole_s = scorer.score(whole, RATE), sum(encoded_s)
     scorer.score(start, RATE, _memo=memo)
     encoded_s.clear()
-    result = scorer.score(whole, RATE, _memo=memo.next_pass())
+    result = scorer.score(whole, RATE, _memo=memo.next_pass(is_last=True))
     assert 0 < sum(encoded_s) < 0.55 * whole_s
     assert (result.transcript, result.flags, result.voices[1:]) == (
         expected.transcript,
@@ -44,11 +45,22 @@ def test_only_the_new_speech_is_encoded_and_the_result_is_the_whole_recordings(s
         assert (ours.start_s, ours.end_s) == pytest.approx((theirs.start_s, theirs.end_s), abs=0.04)
 
 
+def test_a_new_peak_at_the_very_end_does_not_undo_the_work(scorer, encoded_s):
+    start, memo = said("answer"), KeepingMemo()
+    whole = np.concatenate([start, np.zeros(RATE // 2, np.float32)])
+    whole[-1003] = 1.01 * np.abs(start).max()
+    assert grid_start(whole) != grid_start(start)
+    scorer.score(start, RATE, _memo=memo)
+    encoded_s.clear()
+    assert scorer.score(whole, RATE, _memo=memo.next_pass(is_last=True)).status == "scored"
+    assert not encoded_s
+
+
 def test_a_segment_that_was_cut_off_in_a_word_is_heard_again(scorer):
     whole, memo = said("answer"), KeepingMemo()
     expected = scorer.score(whole, RATE)
     scorer.score(whole[: round((expected.words[-1].end_s - 0.02) * RATE)], RATE, _memo=memo)
-    result = scorer.score(whole, RATE, _memo=memo.next_pass())
+    result = scorer.score(whole, RATE, _memo=memo.next_pass(is_last=True))
     assert (result.words, result.score) == (expected.words, expected.score)
 
 

@@ -11,6 +11,8 @@ Result = TypeVar("Result")
 class Memo:
     """This one keeps nothing, for a recording that is heard once."""
 
+    is_last = True  # else more is to come, and the pass is only there to fill the memo
+
     def key(self, kind: str, samples: NDArray[Any]) -> Hashable:
         """Stands for this kind of result on just these samples."""
         return None
@@ -33,8 +35,8 @@ class Memo:
 class KeepingMemo(Memo):
     """Each pass keeps only what it has used, so the memory grows with the recording and no faster."""
 
-    def __init__(self, earlier: dict[Hashable, Any] | None = None) -> None:
-        self._earlier = earlier or {}
+    def __init__(self, earlier: dict[Hashable, Any] | None = None, *, is_last: bool = False) -> None:
+        self._earlier, self.is_last = earlier or {}, is_last
         self._kept: dict[Hashable, Any] = {}
 
     def key(self, kind: str, samples: NDArray[Any]) -> Hashable:
@@ -48,8 +50,8 @@ class KeepingMemo(Memo):
     def put(self, key: Hashable, result: object) -> None:
         self._kept[key] = result
 
-    def next_pass(self) -> "KeepingMemo":
-        return KeepingMemo(self._kept)
+    def next_pass(self, *, is_last: bool = False) -> "KeepingMemo":
+        return KeepingMemo(self._kept, is_last=is_last)
 
 
 NO_MEMO = Memo()

@@ -32,7 +32,7 @@ from fluentia.scoring.extractors.language import LanguageCheck
 from fluentia.scoring.extractors.timeline import recording_clock
 from fluentia.scoring.heads import SpeechDomain, segment_weights
 from fluentia.scoring.recognisers import other_recogniser
-from fluentia.scoring.settled import Parts, resume, settle
+from fluentia.scoring.settled import Parts, resume, settle, without_open_end
 from fluentia.scoring.voices import Voice, candidates, list_voices, marked, too_few
 from fluentia.text.languages import recogniser_for
 from fluentia.text.repetitions import LOOP_NOVELTY
@@ -177,6 +177,10 @@ class FrontEnd:
 
     def _analyse(self, recording: dict[str, Any]) -> Analysis:
         self._prepare_segments(recording)
+        if not recording["memo"].is_last:
+            recording["activity"], recording["segments"] = without_open_end(
+                recording["activity"], recording["segments"]
+            )
         before_words = dict(recording)
         self._run_segments(recording, self._kept)
         language, novelty = self._checks(recording)
@@ -281,7 +285,7 @@ class FrontEnd:
         )
         done |= zip(new, chain.from_iterable(by_group), strict=True)
         # Those that this plan does without are kept too, since a longer recording often goes back to them.
-        memo.put(key, earlier + settle(recording["activity"], [(planned[at], done[at]) for at in new]))
+        memo.put(key, earlier + [settle(recording["activity"], planned[at], done[at]) for at in new])
         recording |= {name: [kept[name] for at in sorted(done) for kept in done[at]] for name in names}
 
     def _run_group(

@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fluentia.acoustic.activity.energy import Activity
 from fluentia.acoustic.activity.segments import Segment
 from fluentia.audio import Mask
 from fluentia.audio.masks import spans
+from fluentia.scoring.extractors.definition import NoSpeechError
 
 Parts = list[dict[str, Any]]  # a segment's results, or those of the parts that it was cut into
 
@@ -24,13 +27,18 @@ class Settled(NamedTuple):
     parts: Parts
 
 
-def settle(activity: Activity, heard: Sequence[tuple[Segment, Parts]]) -> list[Settled]:
-    """One whose margin reaches past the end may be cut off in a word."""
-    return [
-        Settled(segment, activity.speech[_span(segment)], parts)
-        for segment, parts in heard
-        if segment.frames[-1] < len(activity.speech)
-    ]
+def without_open_end(activity: Activity, planned: Sequence[Segment]) -> tuple[Activity, Sequence[Segment]]:
+    """A last segment whose margin reaches past the end is still being spoken."""
+    *others, last = planned
+    if last.frames[-1] < len(activity.speech):
+        return activity, planned
+    if not others:
+        raise NoSpeechError("no segment is finished yet")
+    return replace(activity, speech=activity.speech & (np.arange(len(activity.speech)) < last.start)), others
+
+
+def settle(activity: Activity, segment: Segment, parts: Parts) -> Settled:
+    return Settled(segment, activity.speech[_span(segment)], parts)
 
 
 def resume(

@@ -41,7 +41,9 @@ class SpeechDetector:
 
     def detect(self, samples: Samples, judge: Judge | None = None, memo: Memo = NO_MEMO) -> Activity | None:
         """None if nothing is speech."""
-        start = grid_start(samples)
+        # A new peak at the very end of a stream would move every frame, and leave nothing of the memo.
+        if not memo.is_last or (start := memo.get("grid")) is None:
+            memo.put("grid", start := grid_start(samples))
         samples = samples[start:]
         if len(samples) < 10 * FRAME_SAMPLES or (cues := measure_cues(samples, self._vad, memo)) is None:
             return None

@@ -88,7 +88,7 @@ class Stream:
                     selection,
                     text=start.text,
                     language=start.language,
-                    memo=self._memo.next_pass(),
+                    memo=self._memo.next_pass(is_last=True),
                 )
                 assessment = await unless_left(assessing, self._leaving())
                 await asyncio.wait([reporting])  # so that no update follows the result
