@@ -13,6 +13,7 @@ import multiprocessing
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -40,15 +41,15 @@ from scripts.benchmarks.intent_measures import (
     understand_all,
 )
 from scripts.common import show
-from scripts.models.rebuild_phoneme_encoder import SHIPPED_OPTIONS, read_lines
+from scripts.models.rebuild_phoneme_encoder import read_lines
 
 SEEDS = (0, 1, 2)
 UNRELATED_COUNT = 500
 PLAIN = PretrainingOptions.encoder
 DEFAULT = IntentOptions()
 PAPER = IntentOptions(encoder=PLAIN, phoneme_weight=0, mishearing=0, refuse=False, pattern_weight=0)
-WORDS_ONLY = "words"
-SHORT_RUN = {"steps": 200, "batch_size": 32}  # for a run on all the examples, unless it states its steps
+PRETRAINED_HERE = ("words", "joint")  # objectives, which also name their encoders' folders
+RUN = {"steps": 600, "batch_size": 32}  # on all the examples
 
 
 @dataclass(frozen=True)
@@ -60,16 +61,14 @@ class Setup:
 
 SETUPS = (
     Setup("plain encoder", PAPER),
-    Setup("+ masked-word training", replace(PAPER, encoder=WORDS_ONLY)),
-    Setup("+ joint pre-training", replace(PAPER, encoder=DEFAULT.encoder)),
+    Setup("+ masked-word training", replace(PAPER, encoder="words")),
+    Setup("+ joint pre-training", replace(PAPER, encoder="joint")),
+    Setup("+ phoneme fine-tuning", replace(PAPER, encoder="joint", phoneme_weight=DEFAULT.phoneme_weight)),
     Setup(
-        "+ phoneme fine-tuning",
-        replace(PAPER, encoder=DEFAULT.encoder, phoneme_weight=DEFAULT.phoneme_weight),
+        "+ the fourth loss", replace(PAPER, encoder=DEFAULT.encoder, phoneme_weight=DEFAULT.phoneme_weight)
     ),
-    Setup("+ mishearing", replace(DEFAULT, refuse=False, pattern_weight=0)),
-    Setup("+ patterns", replace(DEFAULT, refuse=False)),
+    Setup("+ mishearing and patterns", replace(DEFAULT, refuse=False)),
     Setup("+ refusal: the default", DEFAULT),
-    Setup("the default, for 600 steps", replace(DEFAULT, steps=600, batch_size=32)),
     Setup("the default, with 20 examples an intent", DEFAULT, 20),
 )
 
@@ -132,19 +131,22 @@ def result_file(args: argparse.Namespace, setup: Setup, seed: int) -> Path:
     return Path(args.work) / args.split / f"{setup.name} {seed}.json"
 
 
+def pretrain(args: argparse.Namespace, objective: str) -> None:
+    if not (folder := args.work / objective).exists():
+        meetings = read_lines(args.data / "punctuation/meetings_train.txt.gz")
+        options = PretrainingOptions(objective=objective)
+        pretrain_encoder(meetings, folder, options, checkpoint=args.work / f"{objective}.checkpoint")
+
+
 def run_missing(args: argparse.Namespace, data: Data) -> None:
     context = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(args.jobs, context, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-        if not (words_only := args.work / WORDS_ONLY).exists():
-            meetings = read_lines(args.data / "punctuation/meetings_train.txt.gz")
-            options = replace(SHIPPED_OPTIONS, objective="words")
-            pool.submit(pretrain_encoder, meetings, words_only, options).result()
+        list(pool.map(partial(pretrain, args), PRETRAINED_HERE))
         runs = []
-        for setup, seed in product(SETUPS, SEEDS):
-            is_short = setup.examples_each is None and setup.options.steps is None
-            tuning = replace(setup.options, seed=seed, **(SHORT_RUN if is_short else {}))
-            if tuning.encoder == WORDS_ONLY:
-                tuning = replace(tuning, encoder=str(words_only))
+        for seed, setup in product(SEEDS, SETUPS):
+            tuning = replace(setup.options, seed=seed, **({} if setup.examples_each else RUN))
+            if tuning.encoder in PRETRAINED_HERE:
+                tuning = replace(tuning, encoder=str(args.work / tuning.encoder))
             if not (result := result_file(args, setup, seed)).exists():
                 runs.append(pool.submit(measure, data, setup, tuning, result))
         for run in runs:

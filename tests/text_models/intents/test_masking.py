@@ -36,6 +36,23 @@ def test_the_input_is_words_then_phonemes_and_the_targets_restore_it(mask, encod
     assert (pairs.is_phoneme.sum(1) == len(phonemes)).all()
 
 
+def test_a_phoneme_has_its_words_position_and_its_own_place_in_that_word(mask, encoder):
+    pairs, _ = mask([WORDS])
+    firsts = np.cumsum([1, *(len(encoder.vocabulary.pieces(word)) for word in WORDS[:-1])])
+    expected = [
+        (first, at) for first, word in zip(firsts, WORDS, strict=True) for at in range(len(pronounce(word)))
+    ]
+    sounds = pairs.is_phoneme[0]
+    assert list(zip(pairs.positions[0, sounds], pairs.within_word[0, sounds], strict=True)) == expected
+    assert pairs.positions[0, ~sounds].tolist() == list(range((~sounds).sum()))
+
+
+def test_another_sentences_phonemes_cover_as_many_words(mask):
+    pairs, _ = mask([WORDS, ("we", "all", "like", "to", "go", "home")] * 100)
+    for row in np.flatnonzero(pairs.aligned == 0):
+        assert len(set(pairs.positions[row, pairs.is_phoneme[row]])) == (6 if row % 2 else 3)
+
+
 def test_one_mod_hides_all_of_one_side_as_80_10_10(mask):
     pairs, targets = mask([WORDS] * ROWS, masking="oneMod")
     of_phonemes = (targets >= 0) & pairs.is_phoneme

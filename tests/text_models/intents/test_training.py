@@ -1,16 +1,22 @@
+import json
+from dataclasses import replace
+
 import pytest
 import torch
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
 from fluentia import DataError, ModelError, UsageError
 from fluentia.apps.cli import main
+from fluentia.core.checkpoint import Checkpoint
 from fluentia.core.files import shipped_folder
 from fluentia.text_models.intents import (
     Example,
     IntentModel,
     IntentOptions,
     PretrainingOptions,
+    masking,
     pretrain_encoder,
+    pretraining,
     read_examples,
     train_intents,
 )
@@ -26,7 +32,7 @@ SMALL = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "v
 def small_encoder(folder, architecture, **sizes):
     """A hub-style folder of a real architecture, small enough to train for many steps here."""
     torch.manual_seed(0)
-    AutoModel.from_config(AutoConfig.for_model(architecture, **SMALL, **sizes)).save_pretrained(folder)
+    AutoModel.from_config(AutoConfig.for_model(architecture, **SMALL | sizes)).save_pretrained(folder)
     special = {f"{kind}_token": f"[{kind.upper()}]" for kind in ("cls", "sep", "mask", "unk")}
     PreTrainedTokenizerFast(tokenizer_file=str(SHIPPED / "tokenizer.json"), **special).save_pretrained(folder)
     return str(folder)
@@ -55,16 +61,51 @@ def test_other_architectures_are_pretrained_saved_and_fine_tuned(tmp_path, archi
     assert accepts(network, ["hello there"]) == [True]
 
 
-def test_pretraining_lowers_each_of_the_paper_s_losses(tmp_path):
-    start = small_encoder(tmp_path / "start", "bert", intermediate_size=32)
+def test_each_of_the_paper_s_tasks_is_learnt_on_a_few_sentences(tmp_path, monkeypatch):
+    monkeypatch.setattr(masking, "_LEXICON_CHANCE", 0)
+    monkeypatch.setattr(masking, "common_words", lambda: {"market": 1.0})
+    monkeypatch.setattr(pretraining, "_HELD_OUT_SHARE", 0.5)
+    start = small_encoder(
+        tmp_path / "start", "bert", intermediate_size=64, hidden_size=32, num_hidden_layers=2
+    )
+    options = PretrainingOptions(start, "joint", steps=400, batch_size=16, learning_rate=0.002)
+    pretrain_encoder(LINES * 60, tmp_path / "joint", options)
+    right = json.loads((tmp_path / "joint" / "encoder.json").read_bytes())["training"]["held_out"]
+    assert min(right["WSA"], right["phonemes"], right["words with their phonemes"]) > 90
 
-    def losses(rate):
-        options = PretrainingOptions(start, "joint", "twoMod", steps=200, batch_size=16, learning_rate=rate)
-        return pretrain_encoder(LINES, tmp_path / "joint", options, overwrite=True)
 
-    trained = losses(0.005)
-    chance = {"condMLM": 2.48, "condMSM": 3.66, "WSA": 0.69}  # among 12 words, 39 phonemes and 2 answers
-    assert {name: trained[name] < 0.9 * chance[name] for name in trained} == dict.fromkeys(chance, True)
+def test_a_stopped_run_goes_on_from_its_checkpoint_to_the_same_weights(tmp_path, monkeypatch):
+    start = small_encoder(tmp_path / "start", "bert", intermediate_size=16)
+    options, file = PretrainingOptions(start, "joint", steps=6, batch_size=4), tmp_path / "run.checkpoint"
+    pretrain_encoder(LINES, tmp_path / "unbroken", options)
+    steps = []
+
+    def save_and_stop(self, optimiser, step):
+        steps.append(step)
+        self.save(optimiser, step)
+        if step == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Checkpoint, "save_if_due", save_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        pretrain_encoder(LINES, tmp_path / "resumed", options, checkpoint=file)
+    for lines, other in ((LINES[:2], options), (LINES, replace(options, steps=7))):
+        with pytest.raises(UsageError, match="not a checkpoint of this text with these settings"):
+            pretrain_encoder(lines, tmp_path / "resumed", other, checkpoint=file)
+    pretrain_encoder(LINES, tmp_path / "resumed", options, checkpoint=file)
+    assert steps == [1, 2, 3, 4, 5]
+    assert (
+        len({(tmp_path / name / "encoder.safetensors").read_bytes() for name in ("unbroken", "resumed")}) == 1
+    )
+    assert not file.exists()
+
+
+def test_another_file_is_not_taken_for_a_checkpoint(tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    options = PretrainingOptions(small_encoder(tmp_path / "start", "bert", intermediate_size=16), steps=1)
+    with pytest.raises(UsageError, match="is not a checkpoint"):
+        pretrain_encoder(LINES, tmp_path / "joint", options, checkpoint=notes)
+    assert notes.read_text() == "mine"
 
 
 def test_the_pretrain_command_goes_on_from_the_shipped_encoder(tmp_path, capsys):

@@ -72,6 +72,12 @@ def _add_pretrain_arguments(parser: argparse.ArgumentParser) -> None:
     add("--objective", choices=OBJECTIVES, help="joint is the paper's three losses (default: %(default)s)")
     add("--masking", choices=MASKINGS, help="mask words or phonemes, or both (default: %(default)s)")
     add("--mask-rate", type=float, metavar="RATE", help="default: 1 for oneMod, otherwise 0.15")
+    add(
+        "--checkpoint",
+        type=Path,
+        metavar="FILE",
+        help="save the run here every five minutes, and go on from it",
+    )
     parser.set_defaults(**vars(PretrainingOptions()))
 
 
@@ -112,7 +118,9 @@ def _pretrain(args: argparse.Namespace) -> int:
         **{part.name: getattr(args, part.name) for part in fields(PretrainingOptions)}
     )
     lines = [line for path in args.texts for line in read_text(path, encoding=args.encoding).splitlines()]
-    losses = pretrain_encoder(lines, args.output, options, overwrite=args.overwrite, progress=True)
+    losses = pretrain_encoder(
+        lines, args.output, options, overwrite=args.overwrite, progress=True, checkpoint=args.checkpoint
+    )
     print("Final losses:", ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items()))
     print(f"Wrote {args.output}. Use it with `fluentia intent train --encoder`.")
     return 0

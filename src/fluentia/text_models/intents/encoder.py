@@ -45,8 +45,13 @@ class PhonemeEncoder(nn.Module):
         )
         return embedded
 
-    def forward(self, embedded: Tensor, present: Tensor | None) -> Tensor:
-        states: Tensor = self.transformer(inputs_embeds=embedded, attention_mask=present).last_hidden_state
+    def forward(self, embedded: Tensor, present: Tensor | None, positions: Tensor | None = None) -> Tensor:
+        """`positions` count from 0, and are by default those of the tokens in their rows."""
+        if positions is not None:
+            # RoBERTa's kind counts from after its padding's index.
+            positions = positions + getattr(self.transformer.embeddings, "padding_idx", -1) + 1
+        outputs = self.transformer(inputs_embeds=embedded, attention_mask=present, position_ids=positions)
+        states: Tensor = outputs.last_hidden_state
         return states
 
     def write(self, folder: Path, facts: Mapping[str, Any], *, overwrite: bool) -> None:

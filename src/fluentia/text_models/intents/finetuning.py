@@ -62,7 +62,7 @@ def fine_tune(
                 (heads[2:], options.learning_rate * _HEAD_SPEED),
             ],
             partial(_losses, network.train()),
-            variations.batches(batch_size),
+            lambda _: variations.batches(batch_size),
             steps=steps,
             device=device,
             progress=progress,
@@ -91,7 +91,7 @@ def fit_patterns(
         return {"intent": mean_cross_entropy(pad(network.patterns(patterns), (0, 1)), intents)}
 
     rates = [(network.patterns.parameters(), _PATTERN_RATE)]
-    optimise(rates, losses, batches, steps=steps, device=device, progress=progress)
+    optimise(rates, losses, lambda _: batches, steps=steps, device=device, progress=progress)
 
 
 def schedule(example_count: int) -> tuple[int, int]:

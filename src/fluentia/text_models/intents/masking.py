@@ -1,6 +1,10 @@
-"""Pre-training's inputs: `[CLS] words [SEP] phonemes`, with whole words masked on either side."""
+"""Pre-training's inputs: `[CLS] words [SEP] phonemes`, with whole words masked on either side.
+
+A phoneme has the position of its word's first piece, and its own place within that word.
+"""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
@@ -18,14 +22,23 @@ Ids = NDArray[np.int64]
 Words = Sequence[str]
 
 PHONEME_MASK = len(PHONEMES)
-_USUAL_RATE = 0.15
+MOST_PHONEMES = 16  # of a word
+USUAL_RATE = 0.15
 # Rows for WSA stay unmasked: with a whole side hidden, there would be nothing to compare.
 _ALIGNMENT_SHARE = 0.25
-_MOST_TOKENS = 256
 
-_LENGTH_BANDS = 8
+_LENGTH_BANDS = 32
 _WORST_ERROR_RATE = 0.5
-_FOREIGN_WORD_CHANCE = 0.15
+_LEXICON_CHANCE = 0.25
+_FREQUENCY_POWER = 0.5  # of a word's share of speech, in drawing it from the lexicon
+
+
+class Row(NamedTuple):
+    words: Words
+    sounded: Words  # whose phonemes follow: as many words, or none
+    word_rate: float = 0.0
+    phoneme_rate: float = 0.0
+    aligned: int = IGNORED
 
 
 class Pairs(NamedTuple):
@@ -34,6 +47,8 @@ class Pairs(NamedTuple):
     ids: Ids  # of word pieces, or of phonemes
     is_phoneme: NDArray[np.bool_]
     present: NDArray[np.bool_]
+    positions: Ids
+    within_word: Ids
     word_places: Ids
     word_targets: Ids  # indexes into `Masker.pieces`
     phoneme_places: Ids
@@ -46,62 +61,77 @@ class Masker:
         self, vocabulary: Vocabulary, words: set[str], options: PretrainingOptions, random: Random
     ) -> None:
         self._vocabulary, self._random = vocabulary, random
-        # Only the corpus's pieces are candidates: others are never right, and would all drift one way.
         self.pieces = sorted({piece for word in words for piece in vocabulary.pieces(word)})
         self._joint = options.objective != "words"
         self._one_side = self._joint and options.masking == "oneMod"
-        self._rate = options.mask_rate or (1.0 if self._one_side else _USUAL_RATE)
+        self._rate = options.mask_rate or (1.0 if self._one_side else USUAL_RATE)
 
     def pairs(self, sentences: Sequence[Words]) -> Pairs:
-        shape = (len(sentences), _MOST_TOKENS)
-        ids, targets = np.zeros(shape, np.int64), np.full(shape, IGNORED)
-        is_phoneme, present = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
-        aligned = np.full(len(sentences), IGNORED)
-        special = self._vocabulary.special
-        for row, words in enumerate(sentences):
-            sounded, word_rate, phoneme_rate = words if self._joint else (), self._rate, self._rate
-            if self._joint and row < _ALIGNMENT_SHARE * len(sentences):
-                sounded = words if self._random.random() < 0.5 else self._random.choice(sentences)
-                word_rate = phoneme_rate = 0.0
-                aligned[row] = sounded == words
+        rows = []
+        for words in sentences:
+            if self._joint and len(rows) < _ALIGNMENT_SHARE * len(sentences):
+                rows.append(self.alignment_row(words, sentences))
             elif self._one_side:
-                word_rate, phoneme_rate = self._random.choice(((self._rate, 0.0), (0.0, self._rate)))
-            pieces = [self._vocabulary.pieces(word) for word in words]
-            text = self._mask(pieces, word_rate, special.mask, self.pieces)
-            sounds = self._mask(
-                [pronounce(word) for word in sounded], phoneme_rate, PHONEME_MASK, range(PHONEME_MASK)
-            )
-            both = [(special.start, IGNORED), *text, (special.end, IGNORED), *sounds][:_MOST_TOKENS]
-            ids[row, : len(both)], targets[row, : len(both)] = zip(*both, strict=True)
-            is_phoneme[row, len(text) + 2 : len(both)] = True
-            present[row, : len(both)] = True
-        used = present.any(0)
-        of_words = ((targets != IGNORED) & ~is_phoneme)[:, used]
-        of_phonemes = ((targets != IGNORED) & is_phoneme)[:, used]
+                rows.append(Row(words, words, *self._random.choice(((self._rate, 0.0), (0.0, self._rate)))))
+            else:
+                rows.append(Row(words, words if self._joint else (), self._rate, self._rate))
+        return self.stack(rows)
+
+    def alignment_row(self, words: Words, others: Sequence[Words]) -> Row:
+        """Another sentence is cut or repeated to as many words, so that their count does not give it away."""
+        other = words if self._random.random() < 0.5 else self._random.choice(others)
+        sounded = [other[at % len(other)] for at in range(len(words))]
+        return Row(words, sounded, aligned=sounded == list(words))
+
+    def stack(self, rows: Sequence[Row], *, only_masks: bool = False) -> Pairs:
+        """Of the chosen words, 80% are masked, 10% random and 10% kept, unless `only_masks`."""
+        tokens = [self._tokens(row, only_masks) for row in rows]
+        table = np.zeros((len(rows), max(map(len, tokens)), 5), np.int64)
+        for padded, row in zip(table, tokens, strict=True):
+            padded[: len(row)] = row
+        ids, targets, kinds, positions, within_word = np.moveaxis(table, 2, 0).copy()
+        present = np.arange(table.shape[1]) < np.array([[len(row)] for row in tokens])
+        is_phoneme, is_chosen = kinds == 1, present & (targets != IGNORED)
+        of_words, of_phonemes = is_chosen & ~is_phoneme, is_chosen & is_phoneme
         return Pairs(
-            ids.compress(used, axis=1),
-            is_phoneme.compress(used, axis=1),
-            present.compress(used, axis=1),
+            ids,
+            is_phoneme,
+            present,
+            positions,
+            within_word,
             np.flatnonzero(of_words),
-            np.searchsorted(self.pieces, targets[:, used][of_words]),
+            np.searchsorted(self.pieces, targets[of_words]),
             np.flatnonzero(of_phonemes),
-            targets[:, used][of_phonemes],
-            aligned,
+            targets[of_phonemes],
+            np.array([row.aligned for row in rows], np.int64),
         )
 
-    def _mask(
-        self, words: Sequence[Sequence[int]], rate: float, mask: int, others: Sequence[int]
-    ) -> list[tuple[int, int]]:
-        """Each token's input and target. Of the chosen words, 80% are masked, 10% random and 10% kept."""
-        tokens: list[tuple[int, int]] = []
-        for word in words:
-            if self._random.random() >= rate:
-                tokens += [(token, IGNORED) for token in word]
-            elif (kind := self._random.random()) < 0.8:
-                tokens += [(mask, token) for token in word]
-            else:
-                tokens += [(self._random.choice(others) if kind < 0.9 else token, token) for token in word]
+    def _tokens(self, row: Row, only_masks: bool) -> list[tuple[int, ...]]:
+        """For each: its id, its target, whether it is a phoneme, its position, and its place in its word."""
+        special = self._vocabulary.special
+        pieces = [self._vocabulary.pieces(word) for word in row.words]
+        *starts, end = accumulate(map(len, pieces), initial=1)
+        tokens: list[tuple[int, ...]] = [(special.start, IGNORED, False, 0, 0)]
+        for start, word in zip(starts, pieces, strict=True):
+            masked = self._mask(word, row.word_rate, special.mask, self.pieces, only_masks)
+            tokens += [(*token, False, start + at, 0) for at, token in enumerate(masked)]
+        tokens.append((special.end, IGNORED, False, end, 0))
+        for start, sounds in zip(starts, map(pronounce, row.sounded), strict=False):
+            masked = self._mask(
+                sounds[:MOST_PHONEMES], row.phoneme_rate, PHONEME_MASK, range(PHONEME_MASK), only_masks
+            )
+            tokens += [(*token, True, start, at) for at, token in enumerate(masked)]
         return tokens
+
+    def _mask(
+        self, word: Sequence[int], rate: float, mask: int, others: Sequence[int], only_masks: bool
+    ) -> list[tuple[int, int]]:
+        """Each token's input and target."""
+        if self._random.random() >= rate:
+            return [(token, IGNORED) for token in word]
+        if (kind := self._random.random()) < 0.8 or only_masks:
+            return [(mask, token) for token in word]
+        return [(self._random.choice(others) if kind < 0.9 else token, token) for token in word]
 
 
 class Batch(NamedTuple):
@@ -111,37 +141,53 @@ class Batch(NamedTuple):
 
 
 class PretrainingBatches(Dataset[Batch]):
-    """A batch for each step. Its sentences are of like length, so that length does not give WSA away."""
+    """A batch for each step. Its sentences are of like length, so that length does not give WSA away.
+
+    Some of their words are swapped for any in the lexicon. A narrow corpus would leave the others without a
+    sound, and let their meanings fade.
+    """
 
     def __init__(
-        self, sentences: Sequence[Words], vocabulary: Vocabulary, options: PretrainingOptions
+        self,
+        sentences: Sequence[Words],
+        held_out: Sequence[Words],
+        vocabulary: Vocabulary,
+        options: PretrainingOptions,
     ) -> None:
-        self._sentences = sorted(sentences, key=lambda words: sum(len(pronounce(word)) for word in words))
+        self._sentences = sorted(sentences, key=token_count)
         self._vocabulary, self._options = vocabulary, options
-        self._random = Random()
-        self._mishearer = Mishearer(self._random)
-        self._any_words = list(common_words())
-        self.masker = Masker(
-            vocabulary, {word for words in sentences for word in words}, options, self._random
-        )
+        self.random = Random()
+        self._mishearer = Mishearer(self.random)
+        self._lexicon = list(common_words())
+        self._chances = list(accumulate(share**_FREQUENCY_POWER for share in common_words().values()))
+        words = {word for words in (*sentences, *held_out) for word in words}.union(self._lexicon)
+        self.masker = Masker(vocabulary, words, options, self.random)
 
     def __len__(self) -> int:
         return self._options.steps
 
     def __getitem__(self, step: int) -> Batch:
-        random, count = self._random, len(self._sentences)
+        random, count, size = self.random, len(self._sentences), self._options.batch_size
         random.seed(f"{self._options.seed} {step}")
-        middle, reach = random.randrange(count), max(count // (2 * _LENGTH_BANDS), self._options.batch_size)
+        middle, reach = random.randrange(count), max(count // (2 * _LENGTH_BANDS), size)
         band = self._sentences[max(middle - reach, 0) : middle + reach]
-        sentences = random.choices(band, k=self._options.batch_size)
+        # Padding costs as much as words do, so the batch is the middle of three times as many.
+        drawn = sorted(map(self._widened, random.choices(band, k=3 * size)), key=token_count)
+        sentences = random.sample(drawn[size:-size], size)
         pairs = self.masker.pairs(sentences)
         if self._options.objective != "joint+meaning":
             return Batch(pairs)
-        clean = [self._widened(words) for words in sentences[::2]]
+        clean = drawn[size // 2 : -size // 2]  # rows without phonemes cost little
         misheard = [self._mishearer.mishear(words, random.uniform(0, _WORST_ERROR_RATE)) for words in clean]
         return Batch(pairs, self._vocabulary.encode(clean), self._vocabulary.encode(misheard))
 
-    def _widened(self, words: Words) -> tuple[str, ...]:
-        """With words from the whole lexicon, whose meaning would otherwise fade on a narrow corpus."""
-        chance, choice = self._random.random, self._random.choice
-        return tuple(choice(self._any_words) if chance() < _FOREIGN_WORD_CHANCE else word for word in words)
+    def _widened(self, words: Words) -> Words:
+        others = self.random.choices(self._lexicon, cum_weights=self._chances, k=len(words))
+        return tuple(
+            other if self.random.random() < _LEXICON_CHANCE else word
+            for word, other in zip(words, others, strict=True)
+        )
+
+
+def token_count(words: Words) -> int:
+    return sum(1 + len(pronounce(word)) for word in words)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from fluentia.core.checkpoint import Checkpoint
 from fluentia.core.devices import mixed_precision
 from fluentia.errors import ModelError
 
@@ -37,32 +38,39 @@ def on_device(arrays: Iterable[Any], device: torch.device) -> list[Tensor]:
 def optimise(
     rates: Iterable[tuple[Iterable[nn.Parameter], float]],
     losses_of: Callable[[Batch], Mapping[str, Tensor]],
-    batches: Iterable[Batch],
+    batches_from: Callable[[int], Iterable[Batch]],
     *,
     steps: int,
     device: torch.device,
     progress: bool,
+    checkpoint: Checkpoint | None = None,
 ) -> dict[str, float]:
-    """AdamW on the sum of the losses, with a triangular schedule. Returns their means over the last tenth."""
+    """AdamW on the sum of the losses, with a triangular schedule. Returns their means over the last tenth.
+
+    `batches_from` is given the number of steps that a checkpoint has done already.
+    """
     groups: list[dict[str, Any]] = [
-        {"params": [weights for weights in parameters if weights.requires_grad], "lr": rate}
+        {"params": [weights for weights in parameters if weights.requires_grad], "peak": rate}
         for parameters, rate in rates
     ]
     trained = [weights for group in groups for weights in group["params"]]
     optimiser = torch.optim.AdamW(groups, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1, (1 - step / steps) / (1 - _WARM_UP))
-    )
+    done = checkpoint.restore(optimiser) if checkpoint else 0
     late_losses = defaultdict(list)
-    shown = tqdm(islice(batches, steps), "Training", steps, disable=None if progress else True, leave=False)
-    for step, batch in enumerate(shown, start=1):
+    batches = islice(batches_from(done), steps - done)
+    shown = tqdm(batches, "Training", steps, initial=done, disable=None if progress else True, leave=False)
+    for step, batch in enumerate(shown, start=done + 1):
+        share = min(step / (_WARM_UP * steps), 1, (1 - (step - 1) / steps) / (1 - _WARM_UP))
+        for group in optimiser.param_groups:
+            group["lr"] = share * group["peak"]
         with mixed_precision(device):
             losses = losses_of(batch)
         torch.autograd.backward(torch.stack(list(losses.values())).sum())
         nn.utils.clip_grad_norm_(trained, 1.0)
         optimiser.step()
         optimiser.zero_grad()
-        schedule.step()
+        if checkpoint and step < steps:
+            checkpoint.save_if_due(optimiser, step)
         if step > 0.9 * steps:
             for name, loss in losses.items():
                 late_losses[name].append(loss.detach())

@@ -33,9 +33,9 @@ class PretrainingOptions:
     objective: str = "joint+meaning"
     masking: str = "oneMod"
     mask_rate: float | None = None  # by default, all of one side for oneMod, and otherwise 0.15
-    steps: int = 1200
-    batch_size: int = 48
-    learning_rate: float = 2e-4
+    steps: int = 1000
+    batch_size: int = 24
+    learning_rate: float = 3e-4
     device: str = "auto"
     seed: int = 0
 

@@ -6,55 +6,88 @@ encoder gives the clean one. Without it, a sentence encoder forgets what lets it
 """
 
 import copy
-from collections.abc import Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
+from fluentia.core.checkpoint import Checkpoint
 from fluentia.core.devices import guarding_memory, pick_device
 from fluentia.core.threads import usable_cores
 from fluentia.text_models.intents.encoder import PhonemeEncoder, load_encoder, sentence_vectors
-from fluentia.text_models.intents.masking import Batch, Pairs, PretrainingBatches
+from fluentia.text_models.intents.masking import (
+    MOST_PHONEMES,
+    USUAL_RATE,
+    Batch,
+    Pairs,
+    PretrainingBatches,
+    Row,
+    token_count,
+)
 from fluentia.text_models.intents.mishearing import Words
-from fluentia.text_models.intents.optimiser import mean_cross_entropy, on_device, optimise, seeded
+from fluentia.text_models.intents.optimiser import (
+    IGNORED,
+    mean_cross_entropy,
+    on_device,
+    optimise,
+    seeded,
+)
 from fluentia.text_models.intents.options import IntentOptions, PretrainingOptions
 from fluentia.text_models.intents.vocabulary import Sentences
 
 _MEANING_WEIGHT = 20.0  # a cosine distance is small beside three cross-entropies
-_NEW_WEIGHTS_SPEED = 5  # times the encoder's learning rate
+_NEW_WEIGHTS_SPEED = 10  # times the encoder's learning rate
 _MOST_LOADERS = 4
+_HIDDEN = -1e4  # added to a score of attention
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.02, 1000  # sentences
+
+
+class Pretrained(NamedTuple):
+    encoder: PhonemeEncoder
+    losses: dict[str, float]  # over the last tenth of the steps
+    held_out: dict[str, float]  # the percentage of right answers in each task
 
 
 @guarding_memory("training")
 def pretrain(
-    sentences: Sequence[Words], options: PretrainingOptions, *, progress: bool = False
-) -> tuple[PhonemeEncoder, dict[str, float]]:
-    """The trained encoder, and its final losses."""
+    sentences: Sequence[Words],
+    options: PretrainingOptions,
+    *,
+    progress: bool = False,
+    checkpoint: Checkpoint | None = None,
+) -> Pretrained:
+    """The last few sentences are held out."""
     device = pick_device(options.device)
+    cut = len(sentences) - min(int(len(sentences) * _HELD_OUT_SHARE), _MOST_HELD_OUT)
     with seeded(options.seed, device):
         encoder = load_encoder(options.encoder).to(device)
-        batches = PretrainingBatches(sentences, encoder.vocabulary, options)
+        batches = PretrainingBatches(sentences[:cut], sentences[cut:], encoder.vocabulary, options)
         tasks = _Tasks(encoder, batches.masker.pieces, options.objective)
         # One core cannot make batches as fast as a GPU takes them.
         loaders = min(usable_cores() - 1, _MOST_LOADERS) if device.type == "cuda" else 0
+
+        def batches_from(step: int) -> Iterable[Batch]:
+            steps = range(step, options.steps)
+            return DataLoader(batches, None, sampler=steps, num_workers=loaders, collate_fn=_unchanged)
+
         encoder.eval()  # no dropout: the masks are noise enough, and drawing it is slow on a CPU
+        rate = options.learning_rate
         losses = optimise(
             [
-                (encoder.transformer.parameters(), options.learning_rate),
-                (
-                    [encoder.phoneme_embeddings, *tasks.heads.parameters()],
-                    options.learning_rate * _NEW_WEIGHTS_SPEED,
-                ),
+                (encoder.transformer.parameters(), rate),
+                ([encoder.phoneme_embeddings, *tasks.heads.parameters()], rate * _NEW_WEIGHTS_SPEED),
             ],
             tasks.losses,
-            DataLoader(batches, batch_size=None, num_workers=loaders, collate_fn=_unchanged),
+            batches_from,
             steps=options.steps,
             device=device,
             progress=progress,
+            checkpoint=checkpoint,
         )
-    return encoder, losses
+    return Pretrained(encoder, losses, _examine(tasks, batches, sentences[cut:], options))
 
 
 def _unchanged(batch: Any) -> Any:
@@ -63,14 +96,15 @@ def _unchanged(batch: Any) -> Any:
 
 
 class _Heads(nn.Module):
-    """What pre-training needs beside the encoder. Masked tokens are scored against their own embeddings."""
+    """What pre-training needs beside the encoder."""
 
     def __init__(self, encoder: PhonemeEncoder, piece_count: int) -> None:
         super().__init__()
         phoneme_count, size = encoder.phoneme_embeddings.shape
+        spread = encoder.word_embeddings.weight.detach().std().item()
         self.phoneme_mask = nn.Parameter(torch.zeros(1, size))
-        # Some encoders have no second segment of their own.
-        self.phoneme_segment = nn.Parameter(torch.zeros(size))
+        # These also stand for the second segment, which some encoders lack.
+        self.within_word = nn.Parameter((torch.randn(MOST_PHONEMES, size) + torch.randn(size)) * spread / 2)
         self.to_embedding = nn.Sequential(nn.Linear(encoder.width, size), nn.GELU(), nn.LayerNorm(size))
         self.piece_bias = nn.Parameter(torch.zeros(piece_count))
         self.phoneme_bias = nn.Parameter(torch.zeros(phoneme_count))
@@ -81,40 +115,42 @@ class _Tasks:
     def __init__(self, encoder: PhonemeEncoder, pieces: Sequence[int], objective: str) -> None:
         self._encoder, self._joint = encoder, objective != "words"
         self._device = encoder.phoneme_embeddings.device
-        self._pieces = torch.tensor(pieces, device=self._device)
+        # Masked words are scored against a copy, or all those that are seldom right would drift one way.
+        self._candidates = encoder.word_embeddings.weight.detach()[list(pieces)]
         self._teacher = copy.deepcopy(encoder.transformer).eval()
         self.heads = _Heads(encoder, len(pieces)).to(self._device)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        losses = self._pair_losses(batch.pairs)
+        losses = {task: mean_cross_entropy(*answers) for task, answers in self.answers(batch.pairs).items()}
         if batch.clean is not None and batch.misheard is not None:
             losses["meaning"] = _MEANING_WEIGHT * self._meaning_distance(batch.clean, batch.misheard)
         return losses
 
-    def _pair_losses(self, pairs: Pairs) -> dict[str, Tensor]:
+    def answers(self, arrays: Pairs) -> dict[str, tuple[Tensor, Tensor]]:
+        """Each task's scores, and its targets."""
         encoder, heads = self._encoder, self.heads
-        ids, is_phoneme, present, word_places, words, phoneme_places, phonemes, aligned = on_device(
-            pairs, self._device
-        )
-        phoneme_table = torch.cat([encoder.phoneme_embeddings, heads.phoneme_mask]) + heads.phoneme_segment
+        pairs: Any = Pairs(*on_device(arrays, self._device))  # type: ignore[arg-type]
+        phoneme_table = torch.cat([encoder.phoneme_embeddings, heads.phoneme_mask])
         embedded = torch.where(
-            is_phoneme[..., None],
-            nn.functional.embedding(ids * is_phoneme, phoneme_table),
-            encoder.word_embeddings(ids),
+            pairs.is_phoneme[..., None],
+            nn.functional.embedding(pairs.ids * pairs.is_phoneme, phoneme_table)
+            + nn.functional.embedding(pairs.within_word, heads.within_word),
+            encoder.word_embeddings(pairs.ids),
         )
-        states = encoder(embedded, present)
+        states = encoder(embedded, _attention_mask(pairs), pairs.positions)
 
-        def masked_loss(places: Tensor, table: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+        def scores(places: Tensor, table: Tensor, bias: Tensor) -> Tensor:
             guesses = heads.to_embedding(states.flatten(0, 1).index_select(0, places))
-            return mean_cross_entropy(nn.functional.linear(guesses, table, bias), targets)
+            return nn.functional.linear(guesses, table, bias)
 
-        word_loss = masked_loss(word_places, encoder.word_embeddings(self._pieces), heads.piece_bias, words)
+        words = scores(pairs.word_places, self._candidates, heads.piece_bias), pairs.word_targets
         if not self._joint:
-            return {"MLM": word_loss}
+            return {"MLM": words}
+        phonemes = scores(pairs.phoneme_places, encoder.phoneme_embeddings, heads.phoneme_bias)
         return {
-            "condMLM": word_loss,
-            "condMSM": masked_loss(phoneme_places, encoder.phoneme_embeddings, heads.phoneme_bias, phonemes),
-            "WSA": mean_cross_entropy(heads.aligned(states[:, 0]), aligned),
+            "condMLM": words,
+            "condMSM": (phonemes, pairs.phoneme_targets),
+            "WSA": (heads.aligned(states[:, 0]), pairs.aligned),
         }
 
     def _meaning_distance(self, clean: Sentences, misheard: Sentences) -> Tensor:
@@ -125,3 +161,39 @@ class _Tasks:
         embedded = self._encoder.embed(tokens, phonemes, IntentOptions.phoneme_weight)
         understood = sentence_vectors(self._encoder(embedded, present), present)
         return 1 - nn.functional.cosine_similarity(understood, meant).mean()
+
+
+def _attention_mask(pairs: Any) -> Tensor:
+    """Words see each other, and each sees its own phonemes, as it does in fine-tuning.
+
+    An encoder that must find out which phonemes are whose learns the three tasks many times more slowly.
+    """
+    is_word = ~pairs.is_phoneme
+    same_word = pairs.positions[:, :, None] == pairs.positions[:, None, :]
+    sees = (same_word | (is_word[:, :, None] & is_word[:, None, :])) & pairs.present[:, None, :]
+    return torch.where(sees, 0.0, _HIDDEN)[:, None]
+
+
+@torch.no_grad()
+def _examine(
+    tasks: _Tasks, batches: PretrainingBatches, sentences: Sequence[Words], options: PretrainingOptions
+) -> dict[str, float]:
+    """Masks cover 15% of the words here, so that the other words are there to guess from."""
+    masker, verdicts = batches.masker, defaultdict(list)
+    by_length = sorted(sentences, key=token_count)
+    for at in range(0, len(by_length), options.batch_size):
+        group = by_length[at : at + options.batch_size]
+        alone = [Row(words, (), USUAL_RATE) for words in group]
+        trials = {
+            "words without their phonemes": ("MLM" if options.objective == "words" else "condMLM", alone)
+        }
+        if options.objective != "words":
+            trials |= {
+                "words with their phonemes": ("condMLM", [row._replace(sounded=row.words) for row in alone]),
+                "phonemes": ("condMSM", [Row(words, words, 0, USUAL_RATE) for words in group]),
+                "WSA": ("WSA", [masker.alignment_row(words, group) for words in group]),
+            }
+        for name, (task, rows) in trials.items():
+            scores, targets = tasks.answers(masker.stack(rows, only_masks=True))[task]
+            verdicts[name] += (scores.argmax(1) == targets)[targets != IGNORED].tolist()
+    return {name: round(100 * sum(right) / len(right), 1) for name, right in verdicts.items() if right}

@@ -72,8 +72,12 @@ def pretrain_encoder(
     *,
     overwrite: bool = False,
     progress: bool = False,
+    checkpoint: StrPath | None = None,
 ) -> dict[str, float]:
-    """Pre-train on English text, and write a folder for `IntentOptions.encoder`. Returns the last losses."""
+    """Pre-train on English text, and write a folder for `IntentOptions.encoder`. Returns the last losses.
+
+    With a `checkpoint` file, the same call goes on from where a stopped run last saved it.
+    """
     if isinstance(lines, str):
         raise UsageError("expected the lines of a text, received one string. Pass text.splitlines()")
     options, folder = options or PretrainingOptions(), ENCODER.check_output(output, overwrite)
@@ -83,16 +87,24 @@ def pretrain_encoder(
     logger.info("Pre-training on %s.", counted(len(sentences), "sentence"))
 
     with needs_extra("text"):
+        from fluentia.core.checkpoint import Checkpoint
         from fluentia.text_models.intents.pretraining import pretrain
 
-    encoder, losses = pretrain(sentences, options, progress=progress)
+    kept = None if checkpoint is None else Checkpoint(checkpoint, asdict(options), map(" ".join, sentences))
+    encoder, losses, held_out = pretrain(sentences, options, progress=progress, checkpoint=kept)
+    if held_out:
+        figures = ", ".join(f"{task} {percent}%" for task, percent in held_out.items())
+        logger.info("Right on held-out sentences: %s.", figures)
     facts = {
         **asdict(options),
         "sentences": len(sentences),
         "words": sum(map(len, sentences)),
         "losses": losses,
+        "held_out": held_out,
     }
     encoder.write(folder, facts, overwrite=overwrite)
+    if kept:
+        kept.remove()
     return losses
 
 

@@ -17,7 +17,9 @@ _SWAP_CHANCE, _RARE_WORDS_CHANCE = 0.3, 0.4
 _FIRST_WORD_FACTOR = 1.6  # on the error rate: nothing before it helps a recogniser to guess it
 _LOST_RUN_CHANCE = 0.6  # times the error rate
 _FEWEST_KEPT = 3  # words
-_BATCHES_SORTED_TOGETHER = 4  # by length, since padding costs as much as words do
+# Batches that are sorted together by length, since padding costs as much as words do. With few examples, more
+# would fill a batch with copies of one.
+_FEWEST_SORTED, _MOST_SORTED = 4, 32
 
 
 def unrelated_examples() -> list[Example]:
@@ -36,6 +38,7 @@ class Variations:
         self._random = Random(seed)
         self._mishearer, self._mishearing = Mishearer(self._random), mishearing
         self._examples, self._unrelated = self._endless(examples), self._endless(unrelated)
+        self._example_count = len(examples)
         self._unrelated_share = _UNRELATED_SHARE if unrelated else 0.0
         self._any_words = list(common_words())
         self._values = defaultdict(list)
@@ -44,12 +47,13 @@ class Variations:
                 self._values[example.intent, phrase.slot].append(phrase)
 
     def batches(self, size: int) -> Iterator[list[Example]]:
-        count = size * _BATCHES_SORTED_TOGETHER
+        together = min(max(self._example_count // size // 2, _FEWEST_SORTED), _MOST_SORTED)
+        count = size * together
         unrelated = round(count * self._unrelated_share)
         while True:
             drawn = [*islice(self._examples, count - unrelated), *islice(self._unrelated, unrelated)]
             varied = sorted(map(self._vary, drawn), key=lambda example: len(example.words))
-            for batch in self._random.sample(range(_BATCHES_SORTED_TOGETHER), _BATCHES_SORTED_TOGETHER):
+            for batch in self._random.sample(range(together), together):
                 yield varied[batch * size : (batch + 1) * size]
 
     def _endless(self, examples: Sequence[Example]) -> Iterator[Example]:
