@@ -67,7 +67,7 @@ class Masker:
         self._rate = options.mask_rate or (1.0 if self._one_side else USUAL_RATE)
 
     def pairs(self, sentences: Sequence[Words]) -> Pairs:
-        rows = []
+        rows: list[Row] = []
         for words in sentences:
             if self._joint and len(rows) < _ALIGNMENT_SHARE * len(sentences):
                 rows.append(self.alignment_row(words, sentences))

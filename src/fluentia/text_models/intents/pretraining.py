@@ -179,7 +179,7 @@ def _examine(
     tasks: _Tasks, batches: PretrainingBatches, sentences: Sequence[Words], options: PretrainingOptions
 ) -> dict[str, float]:
     """Masks cover 15% of the words here, so that the other words are there to guess from."""
-    masker, verdicts = batches.masker, defaultdict(list)
+    masker, verdicts = batches.masker, defaultdict[str, list[bool]](list)
     by_length = sorted(sentences, key=token_count)
     for at in range(0, len(by_length), options.batch_size):
         group = by_length[at : at + options.batch_size]
