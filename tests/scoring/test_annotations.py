@@ -21,9 +21,9 @@ def remembering(scorer):
     """A scorer that listens to the same thing once, so that these tests are quick."""
     own, heard = Scorer(), {}
 
-    def listen(file, decoded, task, selection, *, every_voice):
+    def listen(file, decoded, task, selection, **options):
         if (file, task) not in heard:
-            heard[file, task] = scorer._listen(file, decoded, task, selection, every_voice=every_voice)
+            heard[file, task] = scorer._listen(file, decoded, task, selection, **options)
         return replace(heard[file, task], selection=selection)
 
     own._listen = listen

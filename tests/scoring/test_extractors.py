@@ -168,16 +168,18 @@ def test_each_extractor_runs_once_and_an_unneeded_one_never(monkeypatch, several
     assert Counter(runs) == once_each
 
 
-def test_frames_are_freed_segment_by_segment(monkeypatch, several_segments):
+@pytest.mark.parametrize("together", [1, 2])
+def test_frames_are_freed_batch_by_batch(monkeypatch, several_segments, together):
     made, alive = [], []
 
     def note(one, result):
         alive.append(sum(any(part() is not None for part in parts) for parts in made))
         if one.gives == "frames":
-            assert alive[-1] == 0, "an earlier segment's are still held"
             made.append([weakref.ref(part) for part in (result, result.encoding, result.spoken)])
 
     watch(monkeypatch, note)
-    result = Scorer(threads=1).score(several_segments, RATE)
+    scorer = Scorer(threads=1)
+    scorer.backend.segments_together = together
+    result = scorer.score(several_segments, RATE)
     assert len(made) == len(result.stretches) > 1
-    assert (max(alive), alive[-1]) == (1, 0)
+    assert (max(alive), alive[-1]) == (together, 0)

@@ -10,7 +10,7 @@ from fluentia.acoustic.phones.alignment import Aligned, Aligner
 from fluentia.acoustic.phones.head import Posteriorgram
 from fluentia.text.lexicon import Sounds, sounds_of
 
-_LEAST_GAIN = 1.5  # nats
+_LEAST_GAIN, _NEAR_GAIN = 1.5, 1.2  # nats
 _FEWEST_SOUNDS = 2
 _ABANDONED_SOUNDS = 4  # so many were a start at something, even if they echo nothing
 _OPENS_A_FILLER = frozenset(sounds_of("AH AA ER"))
@@ -70,7 +70,13 @@ def _echoes(found: LeftOver, words: Sequence[Aligned], aligner: Aligner) -> Iter
             length = int(np.argmax(gains)) + 1
             # The last sound of a word is easily lost.
             whole = [count for count, end in enumerate(ends, 1) if end == length or end == length + 1 > 4]
-            if whole and length >= _COVERED * len(found.sounds):
+            least = _COVERED * len(found.sounds)
+            if (
+                whole and length < least
+            ):  # "to" of "to the": the next word may do nearly as well, and cover it
+                near = [end for end in ends if end >= least and gains[end - 1] >= gains.max() - _NEAR_GAIN]
+                whole, length = ([ends.index(near[0]) + 1], near[0]) if near else ([], length)
+            if whole:
                 yield echo(range(at, at + whole[0]), False, float(gains.max()))
             else:
                 yield echo(range(0), True, float(gains.max()))
