@@ -4,7 +4,7 @@
 
 DATA holds snips/{train,valid,test}.csv (text, slots, intent, asr_text), meetings_{train,val,test}.txt.gz in
 punctuation/, and speechocean762/{train,test}/recordings.csv. Encoders and each run's figures are kept in
-WORK, and a second call does only what is missing. It takes about two hours of one core.
+WORK, and a second call does only what is missing. It takes about three hours of one core.
 """
 
 import argparse
@@ -47,9 +47,11 @@ SEEDS = (0, 1, 2)
 UNRELATED_COUNT = 500
 PLAIN = PretrainingOptions.encoder
 DEFAULT = IntentOptions()
-PAPER = IntentOptions(encoder=PLAIN, phoneme_weight=0, mishearing=0, refuse=False, pattern_weight=0)
+PAPER = IntentOptions(
+    encoder=PLAIN, steps=600, batch_size=32, phoneme_weight=0, mishearing=0, refuse=False, pattern_weight=0
+)
 PRETRAINED_HERE = ("words", "joint")  # objectives, which also name their encoders' folders
-RUN = {"steps": 600, "batch_size": 32}  # on all the examples
+SHORT = replace(DEFAULT, steps=200, batch_size=32)
 
 
 @dataclass(frozen=True)
@@ -59,18 +61,21 @@ class Setup:
     examples_each: int | None = None
 
 
-SETUPS = (
+PAPERS_STEPS = (
     Setup("plain encoder", PAPER),
     Setup("+ masked-word training", replace(PAPER, encoder="words")),
     Setup("+ joint pre-training", replace(PAPER, encoder="joint")),
     Setup("+ phoneme fine-tuning", replace(PAPER, encoder="joint", phoneme_weight=DEFAULT.phoneme_weight)),
-    Setup(
-        "+ the fourth loss", replace(PAPER, encoder=DEFAULT.encoder, phoneme_weight=DEFAULT.phoneme_weight)
-    ),
-    Setup("+ mishearing and patterns", replace(DEFAULT, refuse=False)),
-    Setup("+ refusal: the default", DEFAULT),
+)
+ADDITIONS = (
+    Setup("the shipped encoder", replace(SHORT, mishearing=0, refuse=False, pattern_weight=0)),
+    Setup("+ mishearing", replace(SHORT, refuse=False, pattern_weight=0)),
+    Setup("+ patterns", replace(SHORT, refuse=False)),
+    Setup("+ refusal: the default", SHORT),
+    Setup("the default, for 600 steps", replace(SHORT, steps=600)),
     Setup("the default, with 20 examples an intent", DEFAULT, 20),
 )
+SETUPS = PAPERS_STEPS + ADDITIONS
 
 
 @dataclass(frozen=True)
@@ -144,7 +149,7 @@ def run_missing(args: argparse.Namespace, data: Data) -> None:
         list(pool.map(partial(pretrain, args), PRETRAINED_HERE))
         runs = []
         for seed, setup in product(SEEDS, SETUPS):
-            tuning = replace(setup.options, seed=seed, **({} if setup.examples_each else RUN))
+            tuning = replace(setup.options, seed=seed)
             if tuning.encoder in PRETRAINED_HERE:
                 tuning = replace(tuning, encoder=str(args.work / tuning.encoder))
             if not (result := result_file(args, setup, seed)).exists():
@@ -175,9 +180,8 @@ def main() -> None:
     print("Confusions:", ", ".join(f"{said} → {heard}" for said, heard in data.confusions))
     run_missing(args, data)
 
-    show_table(
-        args, "Understood", SETUPS, ["clean accuracy", "asr accuracy", "clean SemER", "asr SemER", "MRR"]
-    )
+    for title, setups in (("The paper's steps", PAPERS_STEPS), ("Fluentia's additions", ADDITIONS)):
+        show_table(args, title, setups, ["clean accuracy", "asr accuracy", "clean SemER", "asr SemER", "MRR"])
     refusals = ["clean kept", "asr kept", "meetings refused", "learners refused"]
     show_table(args, "None", [one for one in SETUPS if one.options.refuse], refusals)
     print(
