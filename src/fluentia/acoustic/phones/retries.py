@@ -71,11 +71,12 @@ def _echoes(found: LeftOver, words: Sequence[Aligned], aligner: Aligner) -> Iter
             # The last sound of a word is easily lost.
             whole = [count for count, end in enumerate(ends, 1) if end == length or end == length + 1 > 4]
             least = _COVERED * len(found.sounds)
-            if (
-                whole and length < least
-            ):  # "to" of "to the": the next word may do nearly as well, and cover it
-                near = [end for end in ends if end >= least and gains[end - 1] >= gains.max() - _NEAR_GAIN]
-                whole, length = ([ends.index(near[0]) + 1], near[0]) if near else ([], length)
+            # "to" of "to the": the next word may do nearly as well, and cover it.
+            if whole and length < least:
+                near = gains.max() - _NEAR_GAIN
+                whole = [
+                    count for count, end in enumerate(ends, 1) if end >= least and gains[end - 1] >= near
+                ]
             if whole:
                 yield echo(range(at, at + whole[0]), False, float(gains.max()))
             else:

@@ -156,18 +156,18 @@ class PretrainingBatches(Dataset[Batch]):
     ) -> None:
         self._sentences = sorted(sentences, key=token_count)
         self._vocabulary, self._options = vocabulary, options
-        self.random = Random()
-        self._mishearer = Mishearer(self.random)
+        self._random = Random()
+        self._mishearer = Mishearer(self._random)
         self._lexicon = list(common_words())
         self._chances = list(accumulate(share**_FREQUENCY_POWER for share in common_words().values()))
         words = {word for words in (*sentences, *held_out) for word in words}.union(self._lexicon)
-        self.masker = Masker(vocabulary, words, options, self.random)
+        self.masker = Masker(vocabulary, words, options, self._random)
 
     def __len__(self) -> int:
         return self._options.steps
 
     def __getitem__(self, step: int) -> Batch:
-        random, count, size = self.random, len(self._sentences), self._options.batch_size
+        random, count, size = self._random, len(self._sentences), self._options.batch_size
         random.seed(f"{self._options.seed} {step}")
         middle, reach = random.randrange(count), max(count // (2 * _LENGTH_BANDS), size)
         band = self._sentences[max(middle - reach, 0) : middle + reach]
@@ -182,9 +182,9 @@ class PretrainingBatches(Dataset[Batch]):
         return Batch(pairs, self._vocabulary.encode(clean), self._vocabulary.encode(misheard))
 
     def _widened(self, words: Words) -> Words:
-        others = self.random.choices(self._lexicon, cum_weights=self._chances, k=len(words))
+        others = self._random.choices(self._lexicon, cum_weights=self._chances, k=len(words))
         return tuple(
-            other if self.random.random() < _LEXICON_CHANCE else word
+            other if self._random.random() < _LEXICON_CHANCE else word
             for word, other in zip(words, others, strict=True)
         )
 
