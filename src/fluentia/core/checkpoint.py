@@ -4,7 +4,7 @@ import json
 import logging
 import time
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ _EVERY_S = 300
 
 
 class Checkpoint:
-    """The weights that an optimiser trains, and its moments.
+    """The weights that an optimiser trains, its moments, and any `others` that the run changes in place.
 
     `settings` and `data` tell this run from others, whose checkpoints are refused and left as they are.
     """
@@ -34,10 +34,10 @@ class Checkpoint:
         self._saved_at = time.monotonic()
         check_writable(self._file)
 
-    def restore(self, optimiser: torch.optim.Optimizer) -> int:
+    def restore(self, optimiser: torch.optim.Optimizer, others: Sequence[Tensor] = ()) -> int:
         """The number of steps that were done: 0 if there is no file yet."""
         if not self._file.exists():
-            self.save(optimiser, 0)  # a place that cannot be written shows now
+            self.save(optimiser, 0, others)  # a place that cannot be written shows now
             return 0
         try:
             with safe_open(self._file, "pt") as stored:
@@ -48,7 +48,7 @@ class Checkpoint:
                         "Give another name"
                     )
                 moments: dict[int, dict[str, Tensor]] = {}
-                weights = _weights(optimiser)
+                weights = [*_weights(optimiser), *others]
                 for name in stored.keys():  # noqa: SIM118 (not a dict)
                     index, kind = name.split(".")
                     if kind == "weights":
@@ -61,14 +61,14 @@ class Checkpoint:
         logger.info("Going on from step %s.", facts["step"])
         return int(facts["step"])
 
-    def save_if_due(self, optimiser: torch.optim.Optimizer, step: int) -> None:
+    def save_if_due(self, optimiser: torch.optim.Optimizer, step: int, others: Sequence[Tensor] = ()) -> None:
         if time.monotonic() - self._saved_at >= _EVERY_S:
-            self.save(optimiser, step)
+            self.save(optimiser, step, others)
 
-    def save(self, optimiser: torch.optim.Optimizer, step: int) -> None:
+    def save(self, optimiser: torch.optim.Optimizer, step: int, others: Sequence[Tensor] = ()) -> None:
         tensors = {
             f"{index}.{kind}": values.detach().cpu().contiguous()
-            for index, weights in enumerate(_weights(optimiser))
+            for index, weights in enumerate([*_weights(optimiser), *others])
             for kind, values in {"weights": weights, **optimiser.state.get(weights, {})}.items()
         }
         with atomic_path(self._file) as draft:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from tokenizers import Tokenizer
@@ -76,3 +78,20 @@ def test_a_passage_is_a_window_of_its_own_even_if_it_is_broken_off(splitter):
         for ids, attended, labels in zip(batch.ids, batch.attended, batch.labels, strict=True):
             last_labels[splitter.tokenizer.decode(ids[attended].tolist())] = labels[attended][-2]
     assert last_labels["so xylophones and"] == NONE
+
+
+def test_a_teachers_odds_stay_with_their_words_and_off_a_passages_end(splitter):
+    text = LabelledText.parse("Yes, we like xylophones. " * 100)
+    odds = np.tile(np.eye(4, dtype=np.float32)[::-1], (100, 1))
+    unread = LabelledText.parse("No, they sing. " * 100)
+    text = (unread + replace(text, teacher_odds=odds))[3:]
+    sampler = WindowSampler(splitter, (splitter.split(text.words), text.labels), None, (), text.teacher_odds)
+    rng, taught = np.random.default_rng(0), set()
+    for _ in range(20):
+        batch = sampler.draw(rng, tokens=512, window=WINDOW, masking=0, mask_id=0)
+        rows, places, marks = batch.teacher_odds.nonzero()
+        assert np.all(batch.attended.sum(axis=1)[rows] - places > 5)
+        taught |= set(
+            zip(map(splitter.tokenizer.id_to_token, batch.ids[rows, places]), marks.tolist(), strict=True)
+        )
+    assert taught == {("yes", 3), ("we", 2), ("like", 1), ("##s", 0)}

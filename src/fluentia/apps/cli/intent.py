@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from fluentia.apps.cli.options import ExpandWildcards, add_encoding_option
+from fluentia.apps.cli.options import ExpandWildcards, add_checkpoint_option, add_encoding_option
 from fluentia.core.devices import DEVICES
 from fluentia.core.version import __version__
 from fluentia.core.wording import counted, listing, printable
@@ -72,12 +72,7 @@ def _add_pretrain_arguments(parser: argparse.ArgumentParser) -> None:
     add("--objective", choices=OBJECTIVES, help="joint is the paper's three losses (default: %(default)s)")
     add("--masking", choices=MASKINGS, help="mask words or phonemes, or both (default: %(default)s)")
     add("--mask-rate", type=float, metavar="RATE", help="default: 1 for oneMod, otherwise 0.15")
-    add(
-        "--checkpoint",
-        type=Path,
-        metavar="FILE",
-        help="save the run here every five minutes, and go on from it",
-    )
+    add_checkpoint_option(parser)
     parser.set_defaults(**vars(PretrainingOptions()))
 
 

@@ -4,6 +4,7 @@ import argparse
 import glob
 import os
 import re
+from pathlib import Path
 from typing import Any
 
 from fluentia.core.devices import DEVICES
@@ -81,6 +82,15 @@ def scorer_arguments(args: argparse.Namespace) -> dict[str, Any]:
     """Keyword arguments for `Scorer`."""
     names = ("model", "asr", "language", "device", "fast", "intents", *vars(Selection()))
     return {name: getattr(args, name) for name in names}
+
+
+def add_checkpoint_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--checkpoint",
+        type=Path,
+        metavar="FILE",
+        help="save the run here every five minutes, and go on from it",
+    )
 
 
 def add_encoding_option(parser: argparse._ActionsContainer) -> None:

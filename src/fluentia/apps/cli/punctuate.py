@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fluentia.apps.cli.options import ExpandWildcards, add_encoding_option
+from fluentia.apps.cli.options import ExpandWildcards, add_checkpoint_option, add_encoding_option
 from fluentia.core.devices import DEVICES
 from fluentia.core.files import write_text
 from fluentia.core.self_training import DISCRIMINATIVE, PLAIN
@@ -20,7 +20,7 @@ from fluentia.text_models.punctuation.punctuator import MOST_CHARACTERS
 _METHODS = {"discriminative": DISCRIMINATIVE, "plain": PLAIN}
 _FITTING = ("encoder", "epochs", "steps", "batch_tokens", "learning_rate", "device", "seed")
 _SELF_TRAINING = ("rounds", "pseudo_weight", "human_smoothing", "pseudo_smoothing")
-_TRAINING = ("unlabelled", "validation", "overwrite", "method", *_FITTING, *_SELF_TRAINING)
+_TRAINING = ("unlabelled", "validation", "overwrite", "checkpoint", "method", *_FITTING, *_SELF_TRAINING)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,10 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_encoding_option(parser)
 
     usual = PunctuatorOptions()
-    add = parser.add_argument_group("with --train").add_argument
+    training = parser.add_argument_group("with --train")
+    add = training.add_argument
     add("--unlabelled", **texts, help="unpunctuated text to self-train on")
     add("--validation", **texts, help="punctuated text that picks the best model (default: the last tenth)")
     add("--overwrite", action="store_true", default=None, help="replace a punctuator that is in the folder")
+    add_checkpoint_option(training)
     add("--encoder", metavar="NAME", help=f"a hub name or a folder (default: {usual.encoder})")
     add("--epochs", type=int, metavar="N", help=f"passes over the text (default: {usual.epochs})")
     add("--steps", type=int, metavar="N", help="for each model, in place of --epochs")
@@ -105,6 +107,7 @@ def _train(args: argparse.Namespace) -> int:
         overwrite=bool(args.overwrite),
         progress=True,
         encoding=args.encoding,
+        checkpoint=args.checkpoint,
     )
     print(f"On validation text:\n\n{accuracy_table(trained.validation)}\n")
     print(f"Wrote {args.output}. Use it with `fluentia punctuate --model`.")

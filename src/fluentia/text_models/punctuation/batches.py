@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fluentia.text_models.punctuation.corpus import UNKNOWN
-from fluentia.text_models.punctuation.marks import PERIOD
+from fluentia.text_models.punctuation.marks import MARKS, PERIOD
+from fluentia.text_models.punctuation.options import PunctuatorOptions
 from fluentia.text_models.punctuation.pieces import Pieces, WordSplitter
 
 # One width a batch wastes little on padding. Shares of the full window, and how often each is drawn:
-_WIDTHS, _CHANCES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1), (0.05, 0.12, 0.18, 0.2, 0.45)
+_SHORT_WIDTHS, _SHORT_CHANCES = (1 / 16, 1 / 8, 1 / 4, 1 / 2), (0.09, 0.22, 0.33, 0.36)
 _PASSAGE_SHARE = 0.75  # of the rows of a short batch, if the text has passages
 # A window that stops inside a sentence teaches nothing about its last pieces. So the model takes the end of
 # its input for the end of a passage, and in use the edges of inner windows are not read.
@@ -22,12 +23,13 @@ _LEAST_HUMAN_SHARE = 0.25  # or a short run on much unlabelled text would hardly
 
 @dataclass(frozen=True)
 class Batch:
-    """Each is (rows, width)."""
+    """Each is (rows, width), and `teacher_odds` has a third axis for the marks."""
 
     ids: NDArray[np.int64]
     attended: NDArray[np.bool_]
     labels: NDArray[np.int64]  # UNKNOWN, but for the last piece of each word
     is_pseudo: NDArray[np.bool_]
+    teacher_odds: NDArray[np.float32]  # zeros where there are none
 
 
 class WindowSampler:
@@ -39,12 +41,17 @@ class WindowSampler:
         human: tuple[Pieces, NDArray[np.int64]],
         pseudo: tuple[Pieces, NDArray[np.int64]] | None,
         passages: Sequence[tuple[int, int]] = (),
+        teacher_odds: NDArray[np.float32] | None = None,
     ) -> None:
         parts = [human] if pseudo is None else [human, pseudo]
         self._splitter = splitter
         self._ids = np.concatenate([pieces.ids for pieces, _ in parts])
         self._labels = np.concatenate([_labels_of_pieces(*part) for part in parts])
         self._human_length = len(human[0].ids)
+        self._odds = np.zeros((len(self._ids), len(MARKS)), np.float32)
+        if teacher_odds is not None:
+            last = human[0].last
+            self._odds[last[last >= 0]] = teacher_odds[last >= 0]
         ends = np.flatnonzero(self._labels >= PERIOD) + 1
         self._bounds = np.unique(np.concatenate([[0], ends, [self._human_length, len(self._ids)]]))
         pieces_before = np.maximum.accumulate(np.concatenate([[0], human[0].last + 1]))
@@ -55,9 +62,17 @@ class WindowSampler:
         return len(self._ids)
 
     def draw(
-        self, rng: np.random.Generator, *, tokens: int, window: int, masking: float, mask_id: int
+        self,
+        rng: np.random.Generator,
+        *,
+        tokens: int,
+        window: int,
+        masking: float,
+        mask_id: int,
+        short_share: float = PunctuatorOptions.short_share,
     ) -> Batch:
-        width = max(round(window * rng.choice(_WIDTHS, p=_CHANCES)), _NARROWEST)
+        share = rng.choice(_SHORT_WIDTHS, p=_SHORT_CHANCES) if rng.random() < short_share else 1
+        width = max(round(window * share), _NARROWEST)
         room, rows = width - self._splitter.frame_length, max(tokens // width, 1)
         is_human = rng.random(rows) < max(self._human_length / len(self), _LEAST_HUMAN_SHARE)
         lowest, highest = np.where(is_human, [[0], [self._human_length]], [[self._human_length], [len(self)]])
@@ -83,6 +98,8 @@ class WindowSampler:
         places = np.minimum(starts[:, None] + offsets, len(self) - 1)
         ids = np.where(rng.random(places.shape) < masking, mask_id, self._ids[places])
         labels = np.where(offsets < (lengths - is_cut * _CUT_TAIL)[:, None], self._labels[places], UNKNOWN)
+        # The teacher read running text, so it knows nothing of where a passage ends.
+        is_taught = (width == window) & (offsets < (lengths - _CUT_TAIL)[:, None])
         before = self._splitter.opening_length
         frame = ((0, 0), (before, self._splitter.frame_length - before))
         return Batch(
@@ -90,6 +107,7 @@ class WindowSampler:
             np.arange(width) < (lengths + self._splitter.frame_length)[:, None],
             np.pad(labels, frame, constant_values=UNKNOWN),
             np.pad(places >= self._human_length, frame),
+            np.pad(self._odds[places] * is_taught[..., None], (*frame, (0, 0))),
         )
 
     def _passages_for(self, width: int) -> NDArray[np.int64]:

@@ -16,7 +16,7 @@ from fluentia.core.files import StrPath
 from fluentia.errors import DataError
 from fluentia.tables.cells import header_key
 from fluentia.tables.text import decode, read_bytes, read_stream
-from fluentia.text_models.punctuation.marks import COMMA, NONE, PERIOD, QUESTION, bare, typed_words
+from fluentia.text_models.punctuation.marks import COMMA, MARKS, NONE, PERIOD, QUESTION, bare, typed_words
 
 UNKNOWN = -1  # the label of a word that is neither learnt from nor judged
 
@@ -32,6 +32,8 @@ class LabelledText:
     labels: NDArray[np.int64]
     # Spans of words that stand alone, such as turns. They teach how a passage may begin and end.
     passages: tuple[tuple[int, int], ...] = ()
+    # A larger model's `probabilities`, to distil. A row of zeros is a word that it did not read.
+    teacher_odds: NDArray[np.float32] | None = None
 
     @classmethod
     def from_pairs(cls, pairs: Iterable[tuple[str, int]]) -> "LabelledText":
@@ -55,6 +57,11 @@ class LabelledText:
     def has_marks(self) -> bool:
         return bool(np.any(self.labels > NONE))
 
+    @property
+    def odds(self) -> NDArray[np.float32]:
+        unread = np.broadcast_to(np.float32(0), (len(self), len(MARKS)))
+        return unread if self.teacher_odds is None else self.teacher_odds
+
     def __len__(self) -> int:
         return len(self.words)
 
@@ -63,12 +70,15 @@ class LabelledText:
         whole = (
             (start - first, end - first) for start, end in self.passages if first <= start <= end <= last
         )
-        return LabelledText(self.words[span], self.labels[span], tuple(whole))
+        odds = None if self.teacher_odds is None else self.teacher_odds[span]
+        return LabelledText(self.words[span], self.labels[span], tuple(whole), odds)
 
     def __add__(self, other: "LabelledText") -> "LabelledText":
         labels = np.concatenate([self.labels, other.labels])
         moved = tuple((start + len(self), end + len(self)) for start, end in other.passages)
-        return LabelledText(self.words + other.words, labels, self.passages + moved)
+        is_taught = self.teacher_odds is not None or other.teacher_odds is not None
+        odds = np.concatenate([self.odds, other.odds]) if is_taught else None
+        return LabelledText(self.words + other.words, labels, self.passages + moved, odds)
 
 
 Source = StrPath | Sequence[StrPath] | LabelledText

@@ -3,12 +3,14 @@
 import copy
 import logging
 import math
+from collections.abc import Iterable
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from fluentia.core.checkpoint import Checkpoint
 from fluentia.core.devices import mixed_precision, pick_device
 from fluentia.core.self_training import SelfTraining
 from fluentia.errors import ModelError
@@ -24,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 _CHECKS = 5  # on validation, in each fit
 _WARM_UP = 0.06  # of the steps
+_TEACHER_SAY = 0.7  # in a word's target, where the human label has the rest
 _OFFSETS = sorted(np.linspace(-1, 2, 16).tolist(), key=abs)  # in logits; a tie goes to the smallest
 
 
@@ -37,11 +40,14 @@ class Fitter:
         validation: LabelledText,
         unlabelled: list[str],
         progress: bool = False,
+        checkpoints: Iterable[Checkpoint] = (),
     ) -> None:
+        """Each fit takes the next of the `checkpoints`."""
+        self._checkpoints = iter(checkpoints)
         self.device = pick_device(options.device)
         self._pretrained, self._options, self._progress = pretrained, options, progress
         self._human = pretrained.splitter.split(labelled.words), labelled.labels
-        self._passages = labelled.passages
+        self._passages, self._teacher_odds = labelled.passages, labelled.teacher_odds
         self._validation = pretrained.splitter.split(validation.words), validation.labels
         self._unlabelled = pretrained.splitter.split(unlabelled)
 
@@ -49,47 +55,49 @@ class Fitter:
         """A new tagger from the pretrained encoder, as it was at its best on validation."""
         options, pretrained = self._options, self._pretrained
         pseudo = None if pseudo_labels is None else (self._unlabelled, pseudo_labels)
-        sampler = WindowSampler(pretrained.splitter, self._human, pseudo, self._passages)
+        sampler = WindowSampler(pretrained.splitter, self._human, pseudo, self._passages, self._teacher_odds)
         tokens = options.batch_tokens or min(max(len(sampler) // 50, 256), 8192)
         steps = options.steps or math.ceil(options.epochs * len(sampler) / tokens)
         # Wide encoders need a low rate: this gives BERT-base its usual 5e-5, at full batches.
         rate = options.learning_rate or min(3e-4 * (384 / pretrained.width) ** 2.5, 1e-3)
 
         torch.manual_seed(options.seed)
-        rng = np.random.default_rng(options.seed)
         tagger = Tagger(copy.deepcopy(pretrained.encoder), pretrained.width).to(self.device)
+        tagger.freeze(options.frozen_layers)
+        tagger.eval()  # no dropout: masking is the noise, and drawing dropout takes a third of a CPU's time
         optimiser = torch.optim.AdamW(
             tagger.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True
         )
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda step: min((step + 1) / math.ceil(steps * _WARM_UP), 1 - step / steps)
-        )
+        best, best_f1 = copy.deepcopy(tagger), torch.tensor(-1.0, dtype=torch.float64)
+        checkpoint, kept = next(self._checkpoints, None), [*best.parameters(), best_f1]
+        done = checkpoint.restore(optimiser, kept) if checkpoint else 0
         checks = {math.ceil(steps * number / _CHECKS) for number in range(1, _CHECKS + 1)}
-        best_f1, best_state = -1.0, {}
-        tagger.eval()  # no dropout: masking is the noise, and drawing dropout takes a third of a CPU's time
-        for step in tqdm(
-            range(1, steps + 1), unit="step", leave=False, disable=None if self._progress else True
-        ):
+        shown = None if self._progress else True
+        for step in tqdm(range(done + 1, steps + 1), total=steps, initial=done, leave=False, disable=shown):
             batch = sampler.draw(
-                rng,
+                np.random.default_rng([options.seed, step]),  # so that a resumed run draws the same
                 tokens=tokens,
                 window=pretrained.window,
                 masking=options.masking,
                 mask_id=pretrained.mask_id,
+                short_share=options.short_share,
             )
+            share = min(step / math.ceil(steps * _WARM_UP), 1 - (step - 1) / steps)
+            optimiser.param_groups[0]["lr"] = share * rate
             self._loss(tagger, batch, settings).backward()  # type: ignore[no-untyped-call]
             torch.nn.utils.clip_grad_norm_(tagger.parameters(), 1.0)
             optimiser.step()
             optimiser.zero_grad()
-            schedule.step()
             if step in checks:
                 f1, offset = self._best_offset(tagger)
                 logger.info("Step %d of %d: F1 %.1f on validation.", step, steps, f1)
                 if f1 > best_f1:
-                    best_f1, best_state = f1, copy.deepcopy(tagger.state_dict())
-                    best_state["head.bias"][NONE] -= offset
-        tagger.load_state_dict(best_state)
-        return tagger
+                    best_f1.fill_(f1)
+                    best.load_state_dict(tagger.state_dict())
+                    best.head.bias.data[NONE] -= offset
+            if checkpoint:
+                (checkpoint.save if step == steps else checkpoint.save_if_due)(optimiser, step, kept)
+        return best
 
     def label(self, teacher: Tagger) -> NDArray[np.int64]:
         return self.predict(teacher, self._unlabelled)
@@ -115,21 +123,27 @@ class Fitter:
         return max(scores), _OFFSETS[int(np.argmax(scores))]
 
     def _loss(self, tagger: Tagger, batch: Batch, settings: SelfTraining) -> torch.Tensor:
-        ids, attended, labels, is_pseudo = (
+        ids, attended, labels, is_pseudo, teacher_odds = (
             torch.from_numpy(part).to(self.device, non_blocking=True)
-            for part in (batch.ids, batch.attended, batch.labels, batch.is_pseudo)
+            for part in (batch.ids, batch.attended, batch.labels, batch.is_pseudo, batch.teacher_odds)
         )
         with mixed_precision(self.device):
             logits = tagger(ids, attended.long())
-        return discriminative_loss(logits, labels, is_pseudo, settings)
+        return discriminative_loss(logits, labels, is_pseudo, settings, teacher_odds)
 
 
 def discriminative_loss(
-    logits: torch.Tensor, labels: torch.Tensor, is_pseudo: torch.Tensor, settings: SelfTraining
+    logits: torch.Tensor,
+    labels: torch.Tensor,
+    is_pseudo: torch.Tensor,
+    settings: SelfTraining,
+    teacher_odds: torch.Tensor | None = None,
 ) -> torch.Tensor:
     """The weighted mean of the smoothed cross-entropy, over the places whose label is known."""
     surprise = -logits.log_softmax(dim=-1)
     exact = surprise.gather(-1, labels.clamp(min=0)[..., None])[..., 0]
+    if teacher_odds is not None:
+        exact = exact.lerp((teacher_odds * surprise).sum(dim=-1), _TEACHER_SAY * teacher_odds.sum(dim=-1))
     smoothing = torch.where(is_pseudo, settings.pseudo_smoothing, settings.human_smoothing)
     weights = torch.where(is_pseudo, settings.pseudo_weight, 1.0) * (labels != UNKNOWN)
     return (weights * exact.lerp(surprise.mean(dim=-1), smoothing)).sum() / weights.sum().clamp(min=1e-6)

@@ -20,13 +20,18 @@ class PunctuatorOptions:
     device: str = "auto"
     seed: int = 0
     about: str = ""  # Markdown for the card
+    frozen_layers: int = 0  # the lowest, which keep their weights with the embeddings, and cost a third
+    short_share: float = 0.55  # of the batches: they hold sentences and turns, and the others running text
 
     def __post_init__(self) -> None:
         check_device_name(self.device)
         for name in ("epochs", "steps", "batch_tokens", "learning_rate"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"expected {name.replace('_', ' ')} above 0, received {value}")
-        if not 0 <= self.masking < 1:
-            raise UsageError(f"expected masking from 0 to below 1, received {self.masking}")
+        for name in ("masking", "short_share"):
+            if not 0 <= (value := getattr(self, name)) < 1:
+                raise UsageError(f"expected {name.replace('_', ' ')} from 0 to below 1, received {value}")
+        if self.frozen_layers < 0:
+            raise UsageError(f"expected 0 or more frozen layers, received {self.frozen_layers}")
         if not 0 <= self.seed < 2**32:
             raise UsageError(f"expected a seed from 0 to {2**32 - 1}, received {self.seed}")

@@ -1,5 +1,6 @@
 """A pretrained encoder with a linear layer over each sub-token."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,8 @@ from fluentia.errors import ModelError
 from fluentia.text_models.punctuation.marks import MARKS
 from fluentia.text_models.punctuation.pieces import WINDOW, WordSplitter
 
+_LAYER = re.compile(r"\.(\d+)\.")
+
 
 class Tagger(torch.nn.Module):
     def __init__(self, encoder: torch.nn.Module, width: int) -> None:
@@ -23,6 +26,13 @@ class Tagger(torch.nn.Module):
         states = self.encoder(input_ids=ids, attention_mask=attended).last_hidden_state
         logits: torch.Tensor = self.head(states).float()
         return logits
+
+    def freeze(self, layers: int) -> None:
+        """The lowest layers, and the embeddings under them. No gradient then has to pass through them."""
+        for name, weights in self.encoder.named_parameters():
+            number = _LAYER.search(f".{name}")
+            if int(number[1]) < layers if number else layers and name.startswith("embeddings"):
+                weights.requires_grad_(False)
 
     @torch.no_grad()
     def tag(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:

@@ -20,6 +20,7 @@ with needs_extra("text"):
     import onnxscript  # noqa: F401 (or the export would miss it, after the training)
     import torch
 
+    from fluentia.core.checkpoint import Checkpoint
     from fluentia.text_models.punctuation.export import export_tagger
     from fluentia.text_models.punctuation.fitting import Fitter
     from fluentia.text_models.punctuation.tagger import Pretrained, Tagger, load_pretrained
@@ -48,11 +49,13 @@ def train_punctuator(
     overwrite: bool = False,
     progress: bool = False,
     encoding: str | None = None,
+    checkpoint: StrPath | None = None,
 ) -> TrainedPunctuator:
     """Train a punctuator and write it to the folder `output`. Each text is a file or a list of files.
 
     With `unlabelled` text, whose own marks are ignored, it self-trains. Without `validation` text, the end of
-    the punctuated text is held out. `encoding` is that of the files that are not Unicode.
+    the punctuated text is held out. `encoding` is that of the files that are not Unicode. With a
+    `checkpoint` file, the same call goes on from where a stopped run last saved it.
     """
     options, folder = options or PunctuatorOptions(), PUNCTUATOR.check_output(output, overwrite)
     device = pick_device(options.device)
@@ -61,13 +64,22 @@ def train_punctuator(
     )
     extra = read_labelled(unlabelled, encoding=encoding).words
     settings = options.self_training if extra else SUPERVISED
+    checkpoints = _checkpoints(
+        checkpoint, replace(options, self_training=settings), labelled, held_out, extra
+    )
     pretrained = load_pretrained(options.encoder)
     with PUNCTUATOR.writing(folder, overwrite) as draft:
         # A folder that cannot be written or an encoder that cannot be converted shows now, not hours later.
         _write_model(draft, Tagger(pretrained.encoder, pretrained.width), pretrained)
         logger.info("Training on %s punctuated words, on %s.", f"{len(labelled):,}", device.type)
         fitter = Fitter(
-            pretrained, options, labelled=labelled, validation=held_out, unlabelled=extra, progress=progress
+            pretrained,
+            options,
+            labelled=labelled,
+            validation=held_out,
+            unlabelled=extra,
+            progress=progress,
+            checkpoints=checkpoints,
         )
         outcome = self_train(settings, fit=fitter.fit, label=fitter.label, judge=fitter.judge)
         accuracy = evaluate_punctuator(_write_model(draft, outcome.model, pretrained), held_out)
@@ -83,7 +95,25 @@ def train_punctuator(
         card = punctuator_card(folder.name, facts, accuracy, options.about)
         (draft / CARD_FILE).write_text(card, encoding="utf-8")
         PUNCTUATOR.write_settings(draft, {"window": pretrained.window, "training": facts})
+    for finished in checkpoints:
+        finished.remove()
     return TrainedPunctuator(accuracy, outcome.history, outcome.best_round)
+
+
+def _checkpoints(
+    file: StrPath | None,
+    options: PunctuatorOptions,
+    labelled: LabelledText,
+    validation: LabelledText,
+    unlabelled: list[str],
+) -> list[Checkpoint]:
+    """`file` for the first teacher, and `file.1` and so on for the students."""
+    if file is None:
+        return []
+    marks = [values.tobytes().hex() for values in (labelled.labels, validation.labels, labelled.odds)]
+    data = [*labelled.words, *validation.words, *marks, *unlabelled]
+    names = [file, *(f"{file}.{number + 1}" for number in range(options.self_training.rounds))]
+    return [Checkpoint(name, asdict(replace(options, about="")), data) for name in names]
 
 
 def _split(labelled: LabelledText, validation: LabelledText) -> tuple[LabelledText, LabelledText]:
