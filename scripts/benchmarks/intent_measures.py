@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from statistics import mean
 
@@ -9,6 +10,7 @@ import torch
 
 from fluentia.text.lexicon import UNKNOWN
 from fluentia.text_models.intents import Example, Understanding, spoken_form
+from fluentia.text_models.intents.labels import Labels, join_neighbours
 from fluentia.text_models.intents.network import BATCH_SIZE, IntentNetwork
 from fluentia.text_models.intents.vocabulary import pattern_ids
 from fluentia.text_models.intents.words import find_words, words_of
@@ -16,7 +18,7 @@ from fluentia.text_models.intents.words import find_words, words_of
 
 @torch.no_grad()
 def understand_all(network: IntentNetwork, texts: Sequence[str]) -> list[Understanding]:
-    """What `IntentModel.predict` gives for short texts, but in batches and with no export."""
+    """The network's own answers for short texts, in batches and with no export."""
     words = [find_words(text) for text in texts]
     outputs = []
     for at in range(0, len(texts), BATCH_SIZE):
@@ -33,6 +35,14 @@ def understand_all(network: IntentNetwork, texts: Sequence[str]) -> list[Underst
     return [
         network.labels.interpret(text, its_words, *output)
         for text, its_words, output in zip(texts, words, outputs, strict=True)
+    ]
+
+
+def as_predicted(labels: Labels, texts: Sequence[str], found: Sequence[Understanding]) -> list[Understanding]:
+    """With the slots that `IntentModel.predict` makes of the network's."""
+    return [
+        replace(one, slots=labels.respelt(join_neighbours(one.slots, text)))
+        for text, one in zip(texts, found, strict=True)
     ]
 
 

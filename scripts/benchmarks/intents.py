@@ -4,7 +4,7 @@
 
 DATA holds snips/{train,valid,test}.csv (text, slots, intent, asr_text), meetings_{train,val,test}.txt.gz in
 punctuation/, and speechocean762/{train,test}/recordings.csv. Encoders and each run's figures are kept in
-WORK, and a second call does only what is missing. It takes about three hours of one core.
+WORK, and a second call does only what is missing. It takes about four hours of one core.
 """
 
 import argparse
@@ -34,6 +34,7 @@ from fluentia.text_models.intents.finetuning import fine_tune
 from fluentia.text_models.intents.words import split_sentences
 from scripts.benchmarks.intent_measures import (
     accuracy,
+    as_predicted,
     commonest_confusions,
     mean_reciprocal_rank,
     refused,
@@ -71,8 +72,8 @@ ADDITIONS = (
     Setup("the shipped encoder", replace(SHORT, mishearing=0, refuse=False, pattern_weight=0)),
     Setup("+ mishearing", replace(SHORT, refuse=False, pattern_weight=0)),
     Setup("+ patterns", replace(SHORT, refuse=False)),
-    Setup("+ refusal: the default", SHORT),
-    Setup("the default, for 600 steps", replace(SHORT, steps=600)),
+    Setup("+ refusal", SHORT),
+    Setup("the default", DEFAULT),
     Setup("the default, with 20 examples an intent", DEFAULT, 20),
 )
 SETUPS = PAPERS_STEPS + ADDITIONS
@@ -121,10 +122,15 @@ def measure(data: Data, setup: Setup, options: IntentOptions, result: Path) -> N
         found = understand_all(network, texts)
         figures[f"{name} accuracy"] = accuracy(data.test, found)
         figures[f"{name} SemER"] = semantic_error_rate(data.test, found)
+        given = as_predicted(network.labels, texts, found)
+        figures[f"{name} SemER, as given"] = semantic_error_rate(data.test, given)
         figures[f"{name} kept"] = 100 - refused(found)
     if options.refuse:
         for name, texts in data.unrelated.items():
             figures[f"{name} refused"] = refused(understand_all(network, texts))
+        network.labels = replace(network.labels, least_similarity=-1)
+        nearest = accuracy(data.test, understand_all(network, data.texts["asr"]))
+        figures["cost"] = nearest - figures["asr accuracy"]
     if setup.examples_each is None:
         words = {word for example in data.train for word in example.words}
         figures["MRR"] = mean_reciprocal_rank(network, data.confusions, words)
@@ -180,9 +186,12 @@ def main() -> None:
     print("Confusions:", ", ".join(f"{said} → {heard}" for said, heard in data.confusions))
     run_missing(args, data)
 
-    for title, setups in (("The paper's steps", PAPERS_STEPS), ("Fluentia's additions", ADDITIONS)):
-        show_table(args, title, setups, ["clean accuracy", "asr accuracy", "clean SemER", "asr SemER", "MRR"])
-    refusals = ["clean kept", "asr kept", "meetings refused", "learners refused"]
+    figures = ["clean accuracy", "asr accuracy", "clean SemER", "asr SemER"]
+    show_table(args, "The paper's steps", PAPERS_STEPS, [*figures, "MRR"])
+    show_table(
+        args, "Fluentia's additions", ADDITIONS, [*figures, "clean SemER, as given", "asr SemER, as given"]
+    )
+    refusals = ["clean kept", "asr kept", "cost", "meetings refused", "learners refused"]
     show_table(args, "None", [one for one in SETUPS if one.options.refuse], refusals)
     print(
         "\nOn",

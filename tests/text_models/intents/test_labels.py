@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fluentia.text_models.intents import Slot
+from fluentia.text_models.intents import Example, Slot
 from fluentia.text_models.intents.labels import Labels, join_neighbours
 from fluentia.text_models.intents.words import find_words
 
@@ -12,6 +12,16 @@ TEXT = "green tea coffee"
 def interpret(similarities, tag_scores):
     """The tags are: outside, dish begins, dish goes on, time begins, time goes on."""
     return LABELS.interpret(TEXT, find_words(TEXT), np.array(similarities), np.array(tag_scores))
+
+
+@pytest.mark.parametrize(
+    ("least", "values"), [(0, ["green", "tea", "coffee"]), (0.6, ["green", "tea"]), (0.8, [])]
+)
+def test_an_unsure_slot_is_left_out_whole(least, values):
+    labels = Labels({"order": ["dish", "drink"]}, 0.5, least_slot_confidence=least)
+    chances = [[0.04, 0.5, 0.44, 0.01, 0.01], [0.4, 0.5, 0.01, 0.08, 0.01], [0.4, 0.03, 0.01, 0.55, 0.01]]
+    found = labels.interpret(TEXT, find_words(TEXT), np.array([0.9]), np.log(chances))
+    assert [slot.value for slot in found.slots] == values
 
 
 def test_a_slot_cannot_go_on_before_it_has_begun():
@@ -46,3 +56,23 @@ def test_neighbouring_words_of_a_slot_are_one_value(text, values):
 def test_neighbours_in_different_slots_stay_apart():
     slots = (Slot("size", "four"), Slot("time", "tonight"))
     assert join_neighbours(slots, "for four tonight") == slots
+
+
+@pytest.mark.parametrize(
+    ("slot", "heard", "given"),
+    [
+        ("size", "For", "four"),
+        ("size", "4", "4"),
+        ("size", "fourteen", "fourteen"),
+        ("place", "for", "for"),
+        ("place", "Steak House", "steakhouse"),
+        ("place", "steak houses", "steak houses"),
+        ("place", "Wales", "Wales"),
+        ("place", "上海", "上海"),
+    ],
+)
+def test_a_value_that_sounds_just_like_an_examples_is_spelt_like_it(slot, heard, given):
+    texts = ["[four](size) at a [steakhouse](place)", "[fifteen](size) in [北京](place)"]
+    texts += ["[whales](place)", "[whales](place)", "[wales](place)"]
+    labels = Labels.of([Example.from_text(text, "book") for text in texts], 0.5)
+    assert labels.respelt([Slot(slot, heard)]) == (Slot(slot, given),)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from random import Random
 
@@ -20,9 +21,14 @@ from fluentia.text_models.intents.options import IntentOptions
 from fluentia.text_models.intents.variations import Variations, unrelated_examples
 from fluentia.text_models.intents.vocabulary import pattern_ids
 
-_LEAST_SIMILARITY = 0.5
+_NONE_SIMILARITY = 0.5
+# A badly heard request falls short of that. The more examples, the lower the bar can lie without harm.
+_ACCEPTED_BY_EXAMPLES = {100: _NONE_SIMILARITY, 2000: 0.35}
+_LEAST_SLOT_CONFIDENCE = 0.6  # after a long run. After a short one, right slots are often less sure
 _TOO_CLOSE_TO_REFUSE = 0.45  # a stock sentence this similar to an example may well mean the same
 _PROTOTYPE_EXAMPLES = 40
+_CENTRE_SENTENCES = 307  # the first of the stock, so that adding to it does not move every similarity
+_MANY_EXAMPLES, _LONG_RUN = 2000, 15_000  # examples that are given, and that are seen
 _HEAD_SPEED = 25  # times the encoder's learning rate: the heads start from nothing
 _PATTERN_RATE = 0.03
 _PATTERN_FACTOR = 2  # on the steps and on the batch size, since a linear model costs little
@@ -33,7 +39,7 @@ def fine_tune(
     examples: Sequence[Example], options: IntentOptions, *, progress: bool = False
 ) -> IntentNetwork:
     device = pick_device(options.device)
-    labels = Labels.of(examples, _LEAST_SIMILARITY if options.refuse else -1.0)
+    labels = Labels.of(examples, _NONE_SIMILARITY if options.refuse else -1.0)
     wanted = [example for example in examples if example.intent is not None]
     steps, batch_size = schedule(len(wanted))
     steps, batch_size = options.steps or steps, options.batch_size or batch_size
@@ -55,13 +61,15 @@ def fine_tune(
         )
         variations = Variations(wanted, unrelated, options.mishearing, options.seed)
         heads = [network.prototypes, network.encoder.phoneme_embeddings, *network.tagger.parameters()]
+        # Many examples, each misheard anew, are noise enough: dropout would only slow the learning of slots.
+        network.train(len(wanted) < _MANY_EXAMPLES or not options.mishearing)
         optimise(
             [
                 (network.encoder.transformer.parameters(), options.learning_rate),
                 (heads[:2], options.learning_rate * 5),
                 (heads[2:], options.learning_rate * _HEAD_SPEED),
             ],
-            partial(_losses, network.train()),
+            partial(_losses, network),
             lambda _: variations.batches(batch_size),
             steps=steps,
             device=device,
@@ -74,6 +82,12 @@ def fine_tune(
                 _PATTERN_FACTOR * steps,
                 progress=progress,
             )
+    if options.refuse:
+        counts, similarities = zip(*_ACCEPTED_BY_EXAMPLES.items(), strict=True)
+        accepted = float(np.interp(np.log(len(wanted)), np.log(counts), similarities))
+        network.labels = replace(labels, least_similarity=round(accepted, 2))
+    if options.mishearing and steps * batch_size >= _LONG_RUN:
+        network.labels = replace(network.labels, least_slot_confidence=_LEAST_SLOT_CONFIDENCE)
     return network.eval()
 
 
@@ -95,9 +109,13 @@ def fit_patterns(
 
 
 def schedule(example_count: int) -> tuple[int, int]:
-    """Steps and batch size. A few examples are each seen some tens of times, and many about six times."""
-    batch_size = round(min(max(example_count**0.5, 20), 128))
-    return round(max(7 * example_count**0.5, 150, 6 * example_count / batch_size)), batch_size
+    """Steps and batch size. A few examples are each seen some tens of times, and thousands about five times.
+
+    At the same cost, slots learn more from many small batches than from few large ones.
+    """
+    batch_size = round(min(max(example_count**0.5, 20), 32))
+    seen = min(7 * example_count, 500 * example_count**0.5)
+    return round(max(seen / batch_size, 150)), batch_size
 
 
 def _place_prototypes(network: IntentNetwork, examples: Sequence[Example], random: Random) -> list[Example]:
@@ -105,9 +123,11 @@ def _place_prototypes(network: IntentNetwork, examples: Sequence[Example], rando
     by_intent = defaultdict(list)
     for example in random.sample(examples, len(examples)):
         by_intent[example.intent].append(example.words)
-    stock = sorted(unrelated_examples(), key=lambda example: len(example.words))
+    stock = unrelated_examples()
+    order = sorted(range(len(stock)), key=lambda place: len(stock[place].words))
+    stock = [stock[place] for place in order]
     stock_vectors = network.vectors_of([example.words for example in stock])
-    network.centre.copy_(stock_vectors.mean(0))
+    network.centre.copy_(stock_vectors[np.array(order) < _CENTRE_SENTENCES].mean(0))
     directions = [
         network.direction(network.vectors_of(by_intent[intent][:_PROTOTYPE_EXAMPLES]))
         for intent in network.labels.intents

@@ -1,15 +1,18 @@
 """A model's intents and slots, and the way between them and the network's outputs."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fluentia.text.lexicon import Sounds, pronounce
 from fluentia.text.understanding import Slot, Understanding
 from fluentia.text_models.intents.examples import Example
-from fluentia.text_models.intents.words import Word, as_written
+from fluentia.text_models.intents.words import Word, as_written, words_of
 
 Floats = NDArray[np.float32]
 
@@ -23,16 +26,25 @@ class Labels:
 
     slots_by_intent: Mapping[str, Sequence[str]]
     least_similarity: float
+    values_by_slot: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the commonest first
+    least_slot_confidence: float = 0.0
 
     @classmethod
     def of(cls, examples: Iterable[Example], least_similarity: float) -> "Labels":
         found: dict[str, set[str]] = {}
+        values: dict[str, Counter[str]] = {}
         for example in examples:
             if example.intent is not None:
-                found.setdefault(example.intent, set()).update(
-                    filter(None, (p.slot for p in example.phrases))
-                )
-        return cls({intent: sorted(found[intent]) for intent in sorted(found)}, least_similarity)
+                names = found.setdefault(example.intent, set())
+                for phrase in example.phrases:
+                    if phrase.slot:
+                        names.add(phrase.slot)
+                        values.setdefault(phrase.slot, Counter())[" ".join(phrase.words)] += 1
+        return cls(
+            {intent: sorted(found[intent]) for intent in sorted(found)},
+            least_similarity,
+            {slot: [value for value, _ in values[slot].most_common()] for slot in sorted(values)},
+        )
 
     @cached_property
     def intents(self) -> dict[str, int]:
@@ -54,6 +66,27 @@ class Labels:
             for place in range(len(phrase.words))
         ]
 
+    def respelt(self, slots: Iterable[Slot]) -> tuple[Slot, ...]:
+        """A value that sounds just like one in the examples is spelt like it: "for" becomes "four".
+
+        One that only sounds near is left alone, or "fourteen hours" would become "fifteen hours".
+        """
+        spelt = []
+        for slot in slots:
+            words = words_of(slot.value)
+            known = self._values_by_sound.get((slot.name, _sounds(words)), [])
+            spelt.append(Slot(slot.name, known[0]) if known and " ".join(words) not in known else slot)
+        return tuple(spelt)
+
+    @cached_property
+    def _values_by_sound(self) -> dict[tuple[str, Sounds], list[str]]:
+        by_sound: dict[tuple[str, Sounds], list[str]] = {}
+        for slot, values in self.values_by_slot.items():
+            for value in values:
+                if sounds := _sounds(value.split()):
+                    by_sound.setdefault((slot, sounds), []).append(value)
+        return by_sound
+
     def interpret(
         self, text: str, words: Sequence[Word], similarities: Floats, tag_scores: Floats
     ) -> Understanding:
@@ -66,9 +99,11 @@ class Labels:
         intent = list(self.intents)[best]
         names = self.slots_by_intent[intent]
         allowed = [OUTSIDE, *(self.first_tags[name] + later for name in names for later in (0, 1))]
+        tags = _without_unsure(
+            _best_tags(tag_scores[:, allowed]), tag_scores[:, allowed], self.least_slot_confidence
+        )
         slots = (
-            Slot(names[slot], as_written(text, words, start, stop))
-            for slot, start, stop in _spans(_best_tags(tag_scores[:, allowed]))
+            Slot(names[slot], as_written(text, words, start, stop)) for slot, start, stop in _spans(tags)
         )
         return Understanding(intent, confidence, tuple(slots))
 
@@ -85,6 +120,12 @@ def join_neighbours(slots: Iterable[Slot], text: str) -> tuple[Slot, ...]:
     return tuple(joined)
 
 
+def _sounds(words: Sequence[str]) -> Sounds:
+    """Empty if a word has none, as in another script: such values would all sound alike."""
+    each = list(map(pronounce, words))
+    return b"".join(each) if all(each) else b""
+
+
 def _best_tags(scores: Floats) -> list[int]:
     """Viterbi's best path among those in which a slot goes on only after it has begun."""
     tags = np.arange(scores.shape[1])
@@ -99,6 +140,18 @@ def _best_tags(scores: Floats) -> list[int]:
     for sources in reversed(came_from):
         path.append(int(sources[path[-1]]))
     return path[::-1]
+
+
+def _without_unsure(tags: Sequence[int], scores: Floats, least: float) -> list[int]:
+    """Neighbouring words of one slot stay or go together, by their mean chance of being in that slot."""
+    chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+    chances /= chances.sum(axis=1, keepdims=True)
+    kept = list(tags)
+    for slot, run in groupby(range(len(tags)), key=lambda at: (tags[at] - 1) // 2):
+        places = list(run)
+        if slot >= 0 and chances[places, 2 * slot + 1 : 2 * slot + 3].sum(axis=1).mean() < least:
+            kept[places[0] : places[-1] + 1] = [OUTSIDE] * len(places)
+    return kept
 
 
 def _spans(tags: Sequence[int]) -> Iterator[tuple[int, int, int]]:

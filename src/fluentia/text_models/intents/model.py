@@ -45,6 +45,8 @@ class IntentModel:
             self._labels = Labels(
                 msgspec.convert(settings["intents"], dict[str, list[str]]),
                 msgspec.convert(settings["least_similarity"], float),
+                msgspec.convert(settings.get("values", {}), dict[str, list[str]]),
+                msgspec.convert(settings.get("least_slot_confidence", 0), float),
             )
             if math.isnan(self._labels.least_similarity):
                 raise ValueError("its least_similarity is not a number")
@@ -72,7 +74,7 @@ class IntentModel:
         parts = [self._understand(text, words[at : at + size]) for at in range(0, len(words), size)]
         best = max(parts, key=lambda part: (part.intent is not None, part.confidence))
         slots = (slot for part in parts if part.intent == best.intent for slot in part.slots)
-        return Understanding(best.intent, best.confidence, join_neighbours(slots, text))
+        return Understanding(best.intent, best.confidence, self._labels.respelt(join_neighbours(slots, text)))
 
     def _understand(self, text: str, words: Sequence[Word]) -> Understanding:
         return self._labels.interpret(text, words, *self._run([word.said for word in words]))

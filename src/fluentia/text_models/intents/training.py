@@ -55,6 +55,8 @@ def train_intents(
     settings = {
         "intents": labels.slots_by_intent,
         "least_similarity": labels.least_similarity,
+        "least_slot_confidence": labels.least_slot_confidence,
+        "values": labels.values_by_slot,
         "special_ids": vocabulary.special._asdict(),
         "training": {**asdict(options), "examples": len(examples)},
     }
