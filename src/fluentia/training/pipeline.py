@@ -1,6 +1,5 @@
 """`train`: from recordings and ratings to a model folder."""
 
-import logging
 import os
 import re
 from collections.abc import Mapping
@@ -34,8 +33,7 @@ with needs_extra("train"):
     from fluentia.training.fitting import Fitted, fit_heads
     from fluentia.training.options import TrainingOptions, check_options, front_end_settings, starting_models
     from fluentia.training.targets import Targets
-
-logger = logging.getLogger(__name__)
+from fluentia.training.warning_log import warn
 
 
 @dataclass(frozen=True)
@@ -72,15 +70,15 @@ def train(
     aspects, tables = {}, {}
     for aspect, given in _rated_outputs(ratings, prosody, outputs or {}).items():
         table = given if isinstance(given, Ratings) else read_ratings(given, aspect=aspect, encoding=encoding)
-        _warn(warnings, *table.warnings, *corpus.warnings)  # first, since they may explain a failure to match
+        warn(warnings, *table.warnings, *corpus.warnings)  # first, since they may explain a failure to match
         aspects[aspect] = Targets.from_ratings(corpus, table, method=options.method, seed=options.seed)
-        _warn(warnings, *aspects[aspect].warnings)
+        warn(warnings, *aspects[aspect].warnings)
         tables[aspect] = table
     main = aspects[MAIN_OUTPUT]
     rubric = main.rubric(options.rubric)
     rated = [recording for recording in corpus.recordings if recording.id in main.by_id]
     if unnamed := sum(recording.speaker is None for recording in rated):
-        _warn(
+        warn(
             warnings,
             f"no speaker is known for {counted(unnamed, 'recording')}, so each counts as a new speaker. "
             "If people speak more than once, the validation reads too high and the interval is too narrow. "
@@ -110,7 +108,7 @@ def train(
     named = sorted({recording.speaker for recording in recordings if recording.speaker})
     shared = [name for name in named if fitted.start and fitted.start.was_trained_on(name)]
     if fitted.start and shared:
-        _warn(
+        warn(
             warnings,
             f"{fitted.start.name}, the start of this model, was trained on speakers named {listing(shared)}. "
             "If they are the same people, the validation reads too high and the interval is too narrow.",
@@ -190,20 +188,12 @@ def _rated_outputs(
     return {**named, **others}
 
 
-def _warn(warnings: list[str], *found: str) -> None:
-    """Logged at once, since the user may want to stop a long run and mend the corpus."""
-    for warning in found:
-        if warning not in warnings:
-            warnings.append(warning)
-            logger.warning("fluentia: warning: %s", warning)
-
-
 def _unrated(
     source: StrPath, rated: list[Recording], encoding: str | None, warnings: list[str]
 ) -> list[Recording]:
     """The folder may hold the rated recordings too."""
     corpus = read_corpus(source, encoding=encoding)
-    _warn(warnings, *corpus.warnings)
+    warn(warnings, *corpus.warnings)
     known = {os.path.realpath(recording.path) for recording in rated}
     if unrated := [each for each in corpus.recordings if os.path.realpath(each.path) not in known]:
         return unrated
@@ -224,7 +214,7 @@ def _make_dataset(
     if not dataset.recordings:
         raise DataError(f"none of the {count} can be used: {listing(left_out, limit=5)}.")
     if left_out:
-        _warn(warnings, f"left out {count}: {listing(left_out, limit=50)}.")
+        warn(warnings, f"left out {count}: {listing(left_out, limit=50)}.")
     return dataset
 
 

@@ -1,6 +1,5 @@
 """`calibrate`: from a dozen marked recordings to a model folder that gives marks on that scale."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,7 +11,7 @@ from fluentia.core.files import StrPath
 from fluentia.core.model_folder import CARD_FILE
 from fluentia.core.threads import map_on_cores, one_blas_thread
 from fluentia.core.version import __version__
-from fluentia.core.wording import counted, listing, printable
+from fluentia.core.wording import counted, listing
 from fluentia.data.corpus import read_corpus
 from fluentia.data.matching import match_ratings
 from fluentia.data.recording import Corpus, Recording
@@ -26,8 +25,7 @@ from fluentia.scoring.heads import TOP
 from fluentia.scoring.model import SCORER, Model, load_model, speaker_hash
 from fluentia.scoring.scorer import Scorer
 from fluentia.training.targets import Targets
-
-logger = logging.getLogger(__name__)
+from fluentia.training.warning_log import warn
 
 
 @dataclass(frozen=True)
@@ -65,11 +63,11 @@ def calibrate(
     folder = SCORER.check_output(output, overwrite)
     corpus = source if isinstance(source, Corpus) else read_corpus(source, encoding=encoding)
     table = ratings if isinstance(ratings, Ratings) else read_ratings(ratings, encoding=encoding)
-    warnings = _warned(*table.warnings)
+    warnings: list[str] = []
+    warn(warnings, *table.warnings)
     matched = match_ratings(corpus, table)
-    warnings += _warned(
-        *(one for one in matched.warnings if " without ratings: " not in one)
-    )  # only some are marked
+    # Only some recordings are marked, so the others are no cause for a warning.
+    warn(warnings, *(one for one in matched.warnings if " without ratings: " not in one))
     marks = dict(zip(matched.ratings.ids, panel_mean(matched.ratings).tolist(), strict=True))
     scale = infer_scale(table)
     bands = Targets(marks, scale, "mean", len(matched.ratings.raters), (), table.levels).rubric(rubric)
@@ -78,16 +76,16 @@ def calibrate(
     base = model if isinstance(model, Model) else load_model(model)
     scorer = Scorer(_changed(base, scale=(0, TOP), calibration=None), threads=1, **options)
     if scorer.language != base.front_end.language:
-        warnings += _warned(
-            f"{base.name} is not made for '{scorer.language}': give --language when you score, too."
+        warn(
+            warnings, f"{base.name} is not made for '{scorer.language}': give --language when you score, too."
         )
     scores, excluded = _scores(scorer, matched.recordings, progress)
     if left_out := [f"{name} ({reason})" for name, reason in excluded.items()]:
-        warnings += _warned(f"left out {counted(len(left_out), 'recording')}: {listing(left_out, limit=20)}.")
+        warn(warnings, f"left out {counted(len(left_out), 'recording')}: {listing(left_out, limit=20)}.")
     used = [recording for recording in matched.recordings if recording.id in scores]
     ids, speakers = [one.id for one in used], [one.speaker or (one.id,) for one in used]
     fit = fit_line([scores[one] for one in ids], [marks[one] for one in ids], scale, speakers)
-    warnings += _warned(*fit.warnings)
+    warn(warnings, *fit.warnings)
 
     facts = {
         "version": __version__,
@@ -149,12 +147,6 @@ def _scores(
             else:
                 scores[recording.id] = result.score
     return scores, excluded
-
-
-def _warned(*warnings: str) -> list[str]:
-    for warning in warnings:
-        logger.warning("fluentia: warning: %s", printable(warning))
-    return list(warnings)
 
 
 def _card(model: Model, fit: LineFit) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from fluentia.apps.cli.options import add_encoding_option
 from fluentia.core.files import StrPath
+from fluentia.core.wording import printable
 from fluentia.raters import Ratings, read_ratings
 from fluentia.raters.levels import parse_level
 
@@ -60,7 +61,7 @@ def read_rating_options(path: StrPath, args: argparse.Namespace) -> Ratings:
 
 def print_warnings(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        print(f"fluentia: warning: {warning}", file=sys.stderr)
+        print(f"fluentia: warning: {printable(warning)}", file=sys.stderr)
 
 
 def _scale(text: str) -> tuple[float, float] | tuple[str, str]:
