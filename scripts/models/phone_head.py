@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from fluentia.acoustic.phones.alignment import Aligner, Expected
-from fluentia.acoustic.phones.head import BLANK, DILATIONS, Posteriorgram, standardised
+from fluentia.acoustic.phones.head import BLANK, DILATIONS, Posteriorgram, side_by_side
 from fluentia.audio import Floats
 from fluentia.text.lexicon import PHONEMES, Sounds, sounds_of
 from fluentia.text.pronouncing import listed_sounds
@@ -33,7 +33,7 @@ class Projection:
 
     @classmethod
     def fit(cls, clips: Sequence[Clip]) -> "Projection":
-        steps = np.concatenate([standardised(clip.layers.astype(np.float32))[::9] for clip in clips[::2]])
+        steps = np.concatenate([side_by_side(clip.layers.astype(np.float32))[::9] for clip in clips[::2]])
         mean, spread = steps.mean(axis=0), steps.std(axis=0)
         steps = (steps - mean) / spread
         variances, axes = np.linalg.eigh((steps.T @ steps / len(steps)).astype(np.float64))
@@ -43,7 +43,7 @@ class Projection:
         return cls(mean, (axes * gains / spread[:, None]).astype(np.float32))
 
     def __call__(self, clip: Clip) -> np.ndarray:
-        return ((standardised(clip.layers.astype(np.float32)) - self.mean) @ self.axes).astype(np.float16)
+        return ((side_by_side(clip.layers.astype(np.float32)) - self.mean) @ self.axes).astype(np.float16)
 
 
 @dataclass(frozen=True)

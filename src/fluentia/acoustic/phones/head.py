@@ -50,7 +50,7 @@ class PhoneHead:
     def posteriorgram(self, layers: Floats, speech: Mask, times_s: NDArray[np.float64]) -> Posteriorgram:
         """`layers` is (steps, LAYERS, width)."""
         weights = self._weights
-        first = standardised(layers) @ weights["first.weight"] + weights["first.bias"]
+        first = side_by_side(layers) @ weights["first.weight"] + weights["first.bias"]
         hidden, impressions = np.split(first, [-len(IMPRESSIONS)], axis=1)
         for index, gap in enumerate(DILATIONS):
             padded = np.pad(np.maximum(hidden, 0), [(gap, gap), (0, 0)])
@@ -63,8 +63,12 @@ class PhoneHead:
 
 
 def standardised(layers: Floats) -> Floats:
-    """Each step of each layer, because a few are huge. The layers end up side by side."""
+    """Each step of each layer, because a few are huge."""
     centred = layers - layers.mean(axis=-1, keepdims=True)
     spread = np.sqrt(np.einsum("slw,slw->sl", centred, centred) / layers.shape[-1])
     centred /= spread[..., None]
-    return np.asarray(centred.reshape(len(layers), -1))
+    return np.asarray(centred)
+
+
+def side_by_side(layers: Floats) -> Floats:
+    return standardised(layers).reshape(len(layers), -1)

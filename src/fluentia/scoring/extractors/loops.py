@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fluentia.acoustic.phones.head import standardised
 from fluentia.audio import Floats
 from fluentia.scoring.extractors.definition import extractor
-from fluentia.scoring.extractors.whisper import Frames, standardised
+from fluentia.scoring.extractors.whisper import Frames
 from fluentia.text.repetitions import share_of_new
 
 _STEPS_A_SOUND = 4  # 80 ms

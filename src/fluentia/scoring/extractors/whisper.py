@@ -183,14 +183,9 @@ def _encode(segment: Segment, activity: Activity, encoders: Encoders, layers: tu
     return Frames(samples, speech, encoding, own.layers)
 
 
-def standardised(layers: Floats) -> Floats:
-    """Each step of each layer, because a few are huge."""
-    return np.asarray((layers - layers.mean(axis=-1, keepdims=True)) / layers.std(axis=-1, keepdims=True))
-
-
 def pooled(layers: Floats) -> Floats:
     """Each layer's mean and spread over the speech."""
-    standard = standardised(layers)
+    standard = head.standardised(layers)
     return np.concatenate([standard.mean(axis=0).ravel(), standard.std(axis=0).ravel()])
 
 
