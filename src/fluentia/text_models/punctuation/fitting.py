@@ -95,8 +95,11 @@ class Fitter:
                     best_f1.fill_(f1)
                     best.load_state_dict(tagger.state_dict())
                     best.head.bias.data[NONE] -= offset
-            if checkpoint:
-                (checkpoint.save if step == steps else checkpoint.save_if_due)(optimiser, step, kept)
+            if checkpoint and step < steps:
+                checkpoint.save_if_due(optimiser, step, kept)
+        if checkpoint and done < steps:
+            optimiser.state.clear()  # half of the file, and of no more use
+            checkpoint.save(optimiser, steps, kept)
         return best
 
     def label(self, teacher: Tagger) -> NDArray[np.int64]:
