@@ -21,7 +21,7 @@ from fluentia.text_models.intents import (
     train_intents,
 )
 from fluentia.text_models.intents.encoder import load_encoder
-from fluentia.text_models.intents.finetuning import fine_tune
+from fluentia.text_models.intents.finetuning import fine_tune, least_similarity
 
 SHIPPED = shipped_folder() / "phoneme-en-1"
 LINES = ["The children walked to the market.", "We cooked dinner together.", "My sister teaches music."]
@@ -167,3 +167,8 @@ def test_there_must_be_something_to_learn(tmp_path):
 def test_a_setting_out_of_range_is_wrong_usage(dialogue, tmp_path, option, capsys):
     assert main(["intent", "train", str(dialogue / "examples.csv"), "-o", str(tmp_path / "m"), *option]) == 2
     assert "expected" in capsys.readouterr().err
+
+
+def test_only_a_long_run_on_many_examples_lowers_the_bar_for_an_answer():
+    assert least_similarity(60, 100_000) == least_similarity(10_000, 1000) == 0.5
+    assert 0.5 > least_similarity(10_000, 6000) > least_similarity(10_000, 60_000) == 0.35

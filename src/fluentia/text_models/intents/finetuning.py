@@ -22,8 +22,9 @@ from fluentia.text_models.intents.variations import Variations, unrelated_exampl
 from fluentia.text_models.intents.vocabulary import pattern_ids
 
 _NONE_SIMILARITY = 0.5
-# A badly heard request falls short of that. The more examples, the lower the bar can lie without harm.
-_ACCEPTED_BY_EXAMPLES = {100: _NONE_SIMILARITY, 2000: 0.35}
+# A badly heard request falls short of that. The more a model has read, the lower the bar can lie.
+_BAR_BY_EXAMPLES_READ = {2000: _NONE_SIMILARITY, 50_000: 0.35}
+_USEFUL_READINGS = 20  # of one example
 _LEAST_SLOT_CONFIDENCE = 0.6  # after a long run. After a short one, right slots are often less sure
 _TOO_CLOSE_TO_REFUSE = 0.45  # a stock sentence this similar to an example may well mean the same
 _PROTOTYPE_EXAMPLES = 40
@@ -83,9 +84,7 @@ def fine_tune(
                 progress=progress,
             )
     if options.refuse:
-        counts, similarities = zip(*_ACCEPTED_BY_EXAMPLES.items(), strict=True)
-        accepted = float(np.interp(np.log(len(wanted)), np.log(counts), similarities))
-        network.labels = replace(labels, least_similarity=round(accepted, 2))
+        network.labels = replace(labels, least_similarity=least_similarity(len(wanted), steps * batch_size))
     if options.mishearing and steps * batch_size >= _LONG_RUN:
         network.labels = replace(network.labels, least_slot_confidence=_LEAST_SLOT_CONFIDENCE)
     return network.eval()
@@ -116,6 +115,12 @@ def schedule(example_count: int) -> tuple[int, int]:
     batch_size = round(min(max(example_count**0.5, 20), 32))
     seen = min(7 * example_count, 500 * example_count**0.5)
     return round(max(seen / batch_size, 150)), batch_size
+
+
+def least_similarity(example_count: int, examples_read: int) -> float:
+    counts, bars = zip(*_BAR_BY_EXAMPLES_READ.items(), strict=True)
+    read = min(examples_read, _USEFUL_READINGS * example_count)
+    return round(float(np.interp(np.log(read), np.log(counts), bars)), 2)
 
 
 def _place_prototypes(network: IntentNetwork, examples: Sequence[Example], random: Random) -> list[Example]:
