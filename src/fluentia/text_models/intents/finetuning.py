@@ -132,7 +132,7 @@ def _place_prototypes(network: IntentNetwork, examples: Sequence[Example], rando
     order = sorted(range(len(stock)), key=lambda place: len(stock[place].words))
     stock = [stock[place] for place in order]
     stock_vectors = network.vectors_of([example.words for example in stock])
-    network.centre.copy_(stock_vectors[np.array(order) < _CENTRE_SENTENCES].mean(0))
+    network.centre.copy_(stock_vectors[torch.tensor(order) < _CENTRE_SENTENCES].mean(0))
     directions = [
         network.direction(network.vectors_of(by_intent[intent][:_PROTOTYPE_EXAMPLES]))
         for intent in network.labels.intents
