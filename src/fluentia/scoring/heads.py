@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fluentia.audio import Floats
+from fluentia.core.softmax import softmax
 from fluentia.features.measures import Features, hesitation
 
 TOP = 10
@@ -90,8 +91,7 @@ class Network:
         logits = (hidden @ self.class_weight + self.class_bias[:, None]).reshape(
             *hidden.shape[:2], -1, TOP + 1
         )
-        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        probabilities = (odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0)  # (segments, outputs, classes)
+        probabilities = softmax(logits).mean(axis=0)  # (segments, outputs, classes)
         scores = probabilities @ CLASSES
         variance = (probabilities[:, 0] * (CLASSES - scores[:, :1]) ** 2).sum(axis=-1)
         return Prediction(scores, np.sqrt(variance))

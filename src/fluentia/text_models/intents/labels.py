@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from fluentia.core.softmax import softmax
 from fluentia.text.lexicon import Sounds, pronounce
 from fluentia.text.understanding import Slot, Understanding
 from fluentia.text_models.intents.examples import Example
@@ -99,9 +100,8 @@ class Labels:
         intent = list(self.intents)[best]
         names = self.slots_by_intent[intent]
         allowed = [OUTSIDE, *(self.first_tags[name] + later for name in names for later in (0, 1))]
-        tags = _without_unsure(
-            _best_tags(tag_scores[:, allowed]), tag_scores[:, allowed], self.least_slot_confidence
-        )
+        scores = tag_scores[:, allowed]
+        tags = _without_unsure(_best_tags(scores), scores, self.least_slot_confidence)
         slots = (
             Slot(names[slot], as_written(text, words, start, stop)) for slot, start, stop in _spans(tags)
         )
@@ -144,8 +144,7 @@ def _best_tags(scores: Floats) -> list[int]:
 
 def _without_unsure(tags: Sequence[int], scores: Floats, least: float) -> list[int]:
     """Neighbouring words of one slot stay or go together, by their mean chance of being in that slot."""
-    chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-    chances /= chances.sum(axis=1, keepdims=True)
+    chances = softmax(scores)
     kept = list(tags)
     for slot, run in groupby(range(len(tags)), key=lambda at: (tags[at] - 1) // 2):
         places = list(run)

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 from fluentia.core.files import StrPath
 from fluentia.core.model_folder import CARD_FILE, TOKENIZER_FILE, FolderKind
 from fluentia.core.onnx_session import Session
+from fluentia.core.softmax import softmax
 from fluentia.errors import DataError, UsageError
 from fluentia.text_models.punctuation.marks import MARKS, NONE, PERIOD, QUESTION, typed_words
 from fluentia.text_models.punctuation.pieces import WordSplitter, word_logits
@@ -76,10 +77,7 @@ class Punctuator:
         return odds
 
     def _read(self, words: Sequence[str]) -> NDArray[np.float32]:
-        logits = word_logits(self._splitter.split(words), self._splitter, self._tag, self._window)
-        odds: NDArray[np.float32] = np.exp(logits - logits.max(axis=1, keepdims=True))
-        odds /= odds.sum(axis=1, keepdims=True)
-        return odds
+        return softmax(word_logits(self._splitter.split(words), self._splitter, self._tag, self._window))
 
     def _tag(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
         # One at a time: int8 activations are scaled over the whole input, so rows would affect each other.
