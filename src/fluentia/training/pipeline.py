@@ -24,6 +24,7 @@ from fluentia.scoring.pronunciation import Judged, compare_spellings, judge_read
 from fluentia.scoring.voices import parse_speaker
 from fluentia.training.batches import speaker_folds
 from fluentia.training.dataset import Dataset, Example, ExampleCache, make_dataset, speaker_of
+from fluentia.training.warning_log import warn
 
 with needs_extra("train"):
     from fluentia.raters import Ratings, read_ratings
@@ -33,7 +34,6 @@ with needs_extra("train"):
     from fluentia.training.fitting import Fitted, fit_heads
     from fluentia.training.options import TrainingOptions, check_options, front_end_settings, starting_models
     from fluentia.training.targets import Targets
-from fluentia.training.warning_log import warn
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,9 @@ class Fitter:
         done = checkpoint.restore(optimiser, kept) if checkpoint else 0
         checks = {math.ceil(steps * number / _CHECKS) for number in range(1, _CHECKS + 1)}
         shown = None if self._progress else True
-        for step in tqdm(range(done + 1, steps + 1), total=steps, initial=done, leave=False, disable=shown):
+        for step in tqdm(
+            range(done + 1, steps + 1), total=steps, initial=done, unit="step", leave=False, disable=shown
+        ):
             batch = sampler.draw(
                 np.random.default_rng([options.seed, step]),  # so that a resumed run draws the same
                 tokens=tokens,

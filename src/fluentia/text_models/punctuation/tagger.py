@@ -30,8 +30,11 @@ class Tagger(torch.nn.Module):
     def freeze(self, layers: int) -> None:
         """The lowest layers, and the embeddings under them. No gradient then has to pass through them."""
         for name, weights in self.encoder.named_parameters():
-            number = _LAYER.search(f".{name}")
-            if int(number[1]) < layers if number else layers and name.startswith("embeddings"):
+            if number := _LAYER.search(f".{name}"):
+                is_frozen = int(number[1]) < layers
+            else:
+                is_frozen = layers > 0 and name.startswith("embeddings")
+            if is_frozen:
                 weights.requires_grad_(False)
 
     @torch.no_grad()
